@@ -1,0 +1,192 @@
+import { AsyncResource } from 'node:async_hooks';
+import { inspect } from 'node:util';
+import { addon, type Dispatcher, FIRST_ID, PHASE_ENTERED, RUN_ENDED } from './addon';
+import { checkStatus, codedError } from './errors';
+import { type Position, unpack } from './phase';
+import { Watchers } from './watchers';
+
+/** What a number in the addon stands for: a handle or a request. */
+export interface Target {
+  /** Takes the dispatcher's arguments after the number. */
+  fire(a: never, b: never): unknown;
+  /** Called once: when a handle has closed, or when the loop closes with the target unfinished. */
+  finish(): void;
+}
+
+/** Open handles are reachable from their loop and from nothing native, so loops can be collected. */
+const collected = new FinalizationRegistry<number>((id) => addon.closeLoop(id));
+
+/** The state that a private loop shares with its handles: numbers, the dispatcher, and runs. */
+export class Core {
+  readonly id: number = checkStatus(addon.openLoop(), 'uv_loop_init');
+  readonly watchers: Watchers = new Watchers(this.id, (error) => this.fail(error));
+  readonly #targets: (Target | undefined)[] = new Array(FIRST_ID);
+  readonly #freeIds: number[] = [];
+  readonly #errors: unknown[] = [];
+  /** Closing handles in the order of their closing, from the last one that will be reported. */
+  #closing: number[] | undefined;
+  readonly #closingFrom = new Map<number, number[]>();
+  #running: 'sync' | 'async' | undefined;
+  #closeWanted = false;
+  #lastPosition: number | undefined;
+
+  constructor() {
+    collected.register(this, this.id, this);
+  }
+
+  /** Once this is true, `id` may belong to another loop. */
+  get closed(): boolean {
+    return this.#lastPosition !== undefined;
+  }
+
+  /** Returns the loop's number, for a call that needs it open. */
+  checkOpen(): number {
+    if (this.closed) throw codedError('ERR_UVSCOPE_LOOP_CLOSED', 'The loop is closed');
+    return this.id;
+  }
+
+  get targets(): readonly (Target | undefined)[] {
+    return this.#targets;
+  }
+
+  where(): Position {
+    return unpack(this.#lastPosition ?? addon.loopPosition(this.id));
+  }
+
+  add(target: Target): number {
+    const id = this.#freeIds.pop() ?? this.#targets.length;
+    this.#targets[id] = target;
+    return id;
+  }
+
+  release(id: number): void {
+    this.#targets[id] = undefined;
+    if (this.#freeIds.push(id) === this.#targets.length - FIRST_ID) {
+      this.#targets.length = FIRST_ID;
+      this.#freeIds.length = 0;
+    }
+  }
+
+  /**
+   * libuv finishes handles last closed first. So when one is reported, those that were closed after
+   * it have finished too, and a handle with no callback seldom needs a call into JavaScript.
+   */
+  closeHandle(id: number, hasCallback: boolean): void {
+    const notify = hasCallback || this.#closing === undefined;
+    if (notify) {
+      this.#closing = [];
+      this.#closingFrom.set(id, this.#closing);
+    }
+    this.#closing?.push(id);
+    addon.closeHandle(this.id, id, notify);
+  }
+
+  /** Under `runAsync()` a callback keeps the async context that scheduled it, as on Node's loop. */
+  inContext<Args extends unknown[]>(callback: (...args: Args) => void): (...args: Args) => void {
+    if (this.#running !== 'async') return callback;
+    const resource = new AsyncResource('UVSCOPE_CALLBACK');
+    return (...args) => resource.runInAsyncScope(callback, undefined, ...args);
+  }
+
+  run(mode: number): boolean {
+    this.#begin('sync');
+    let alive = false;
+    try {
+      alive = addon.run(this.id, mode, this.#dispatch);
+    } catch (error) {
+      this.#errors.push(error); // the stack overflowed before the dispatcher could catch anything
+    }
+    this.#end();
+    return alive && !this.closed;
+  }
+
+  async runAsync(signal: AbortSignal | undefined): Promise<void> {
+    signal?.throwIfAborted();
+    this.#begin('async');
+    const resource = new AsyncResource('UVSCOPE_RUN');
+    const abort = (): void => this.fail(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    try {
+      await new Promise<void>((resolve) => {
+        const dispatch: Dispatcher = (id, a, b, c) =>
+          id === RUN_ENDED
+            ? resolve()
+            : resource.runInAsyncScope(() => this.#dispatch(id, a, b, c));
+        checkStatus(addon.runAsync(this.id, dispatch), 'uv_poll_init');
+      });
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      this.#end();
+    }
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.#closeWanted = true;
+    if (this.#running) addon.stop(this.id);
+    else this.#end();
+  }
+
+  readonly #dispatch: Dispatcher = (id, a, b) => {
+    try {
+      if (id > PHASE_ENTERED) return (this.#targets[id] as Target).fire(a, b);
+      if (id === PHASE_ENTERED) return this.watchers.announce(a, b);
+      return this.#onClosed(~id);
+    } catch (error) {
+      this.fail(error);
+      return undefined;
+    }
+  };
+
+  /** Stops the run and throws `error` from it. As after any `uv_stop`, the pass is finished first. */
+  fail(error: unknown): void {
+    this.#errors.push(error);
+    addon.stop(this.id);
+  }
+
+  #onClosed(id: number): void {
+    const closed = this.#targets[id] as Target;
+    this.#closing = undefined; // what is closed from now on waits for the next close phase
+    for (const finished of this.#closingFrom.get(id) as number[]) this.release(finished);
+    this.#closingFrom.delete(id);
+    closed.finish();
+  }
+
+  #begin(running: 'sync' | 'async'): void {
+    this.checkOpen();
+    if (this.#running) throw codedError('ERR_UVSCOPE_LOOP_RUNNING', 'The loop is already running');
+    this.#running = running;
+  }
+
+  /** Does what had to wait for the end of the run. */
+  #end(): void {
+    this.#running = undefined;
+    if (this.#closeWanted) this.#destroy();
+    if (this.#errors.length === 0) return;
+    const [first, ...others] = this.#errors.splice(0);
+    for (const cause of others) warnOfSecondError(cause);
+    throw first;
+  }
+
+  #destroy(): void {
+    this.watchers.stopAll();
+    this.#lastPosition = addon.loopPosition(this.id);
+    collected.unregister(this);
+    addon.closeLoop(this.id);
+    for (const target of this.#targets.splice(FIRST_ID)) {
+      try {
+        target?.finish();
+      } catch (error) {
+        this.#errors.push(error);
+      }
+    }
+    this.#freeIds.length = 0;
+  }
+}
+
+/** Only one exception can come out of a run, and the others must not be lost. */
+function warnOfSecondError(cause: unknown): void {
+  const warning = new Error('Another callback threw in the same pass of the loop', { cause });
+  const detail = inspect(cause);
+  process.emitWarning(Object.assign(warning, { name: 'UvscopeWarning', detail }));
+}

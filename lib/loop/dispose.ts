@@ -1,0 +1,2 @@
+/** `Symbol.dispose`, which Node has from 18.18 and 20.4. */
+export const dispose: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for('nodejs.dispose');

@@ -1,0 +1,28 @@
+/** The seven phases, in the order of libuv's documentation. */
+export const PHASES = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'] as const;
+
+export type Phase = (typeof PHASES)[number];
+
+/** `main` is before a loop's first run, and `outside` is any later time that is not inside one. */
+export type Place = Phase | 'main' | 'outside' | 'unknown';
+
+export interface Position {
+  phase: Place;
+  /** Passes of `uv_run`'s loop since the probe attached, from 1. */
+  iteration: number;
+}
+
+export interface PhaseEntry {
+  phase: Phase;
+  iteration: number;
+  /** Counts from the origin of `performance.now()`. */
+  timeNs: number;
+}
+
+/** In the order of `Phase` in native/probe/phase.h. */
+export const PLACES: readonly Place[] = [...PHASES, 'main', 'outside', 'unknown'];
+
+/** Reads a position as the addon packs it. */
+export function unpack(packed: number): Position {
+  return { phase: PLACES[packed & 15] as Place, iteration: Math.floor(packed / 16) };
+}

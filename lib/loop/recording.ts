@@ -1,0 +1,52 @@
+import { SinkKind } from './addon';
+import { toEntry } from './clock';
+import { dispose } from './dispose';
+import type { PhaseEntry } from './phase';
+import { checkInteger, checkOptions } from './validate';
+import type { Watchers } from './watchers';
+
+export interface RecordOptions {
+  /** How many entries to keep, from the first. 1,000,000 by default; each takes 16 bytes. */
+  capacity?: number;
+}
+
+export interface Recorded {
+  entries: PhaseEntry[];
+  /** How many entries came after the recording was full. */
+  dropped: number;
+}
+
+export interface Recording extends Disposable {
+  /** Ends the recording. Later calls return the same result. */
+  stop(): Recorded;
+}
+
+/** More would not fit in V8's default heap once `stop()` has made them into objects. */
+const MAX_CAPACITY = 10_000_000;
+
+function decode(cells: Float64Array, capacity: number): Recorded {
+  const seen = cells[0] as number;
+  const entries = new Array<PhaseEntry>(Math.min(seen, capacity));
+  for (let i = 0; i < entries.length; i++) {
+    entries[i] = toEntry(cells[1 + 2 * i] as number, cells[2 + 2 * i] as number);
+  }
+  return { entries, dropped: seen - entries.length };
+}
+
+export function record(watchers: Watchers, options: RecordOptions = {}): Recording {
+  checkOptions(options);
+  const { capacity = 1_000_000 } = options;
+  checkInteger('capacity', capacity, 0, MAX_CAPACITY);
+  // The system provides the pages as they are written, so an unused capacity costs nothing.
+  const cells = new Float64Array(1 + 2 * capacity);
+  const end = watchers.addSink(SinkKind.recorder, cells);
+  let recorded: Recorded | undefined;
+  return {
+    stop(): Recorded {
+      end();
+      recorded ??= decode(cells, capacity);
+      return recorded;
+    },
+    [dispose]: end,
+  };
+}

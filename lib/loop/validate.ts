@@ -1,0 +1,44 @@
+import { argumentError } from './errors';
+
+export function checkFunction(name: string, value: unknown): void {
+  if (typeof value !== 'function') throw argumentError('type', name, 'a function', value);
+}
+
+export function checkMs(name: string, value: unknown): void {
+  if (typeof value === 'number' && value >= 0 && value !== Infinity) return;
+  const fault = typeof value === 'number' ? 'range' : 'type';
+  throw argumentError(fault, name, 'a finite number of milliseconds, 0 or more', value);
+}
+
+export function checkInteger(name: string, value: unknown, min: number, max: number): void {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return;
+  const fault = typeof value === 'number' ? 'range' : 'type';
+  throw argumentError(fault, name, `an integer from ${min} to ${max}`, value);
+}
+
+/** Returns the index of `value` among `choices`. */
+export function checkChoice(name: string, value: unknown, choices: readonly unknown[]): number {
+  const index = choices.indexOf(value);
+  if (index >= 0) return index;
+  const expected = `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`;
+  throw argumentError('value', name, expected, value);
+}
+
+export function checkPath(name: string, value: unknown): void {
+  if (typeof value !== 'string') throw argumentError('type', name, 'a string', value);
+  if (value === '' || value.includes('\0')) {
+    throw argumentError('value', name, 'a path that is not empty and has no null byte', value);
+  }
+}
+
+export function checkOptions(value: unknown): void {
+  if (typeof value !== 'object' || value === null) {
+    throw argumentError('type', 'options', 'an object', value);
+  }
+}
+
+export function checkSignal(value: unknown): void {
+  if (value !== undefined && !(value instanceof AbortSignal)) {
+    throw argumentError('type', 'signal', 'an AbortSignal', value);
+  }
+}

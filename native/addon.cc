@@ -1,0 +1,105 @@
+// The functions that lib/loop/addon.ts declares.
+
+#include <napi.h>
+
+#include "bind.h"
+#include "state.h"
+
+namespace uvscope {
+namespace {
+
+struct OnState {
+  static constexpr size_t kArgs = 0;
+  OnState(void* data, uint32_t) : state(static_cast<State*>(data)) {}
+  explicit operator bool() const { return true; }
+  operator State&() const { return *state; }
+  State* state;
+};
+
+struct OnLoop {
+  static constexpr size_t kArgs = 1;
+  OnLoop(void* data, uint32_t id) : loop(static_cast<State*>(data)->FindLoop(id)) {}
+  ~OnLoop() {
+    if (loop != nullptr) loop->Changed();
+  }
+  explicit operator bool() const { return loop != nullptr; }
+  operator Loop&() const { return *loop; }
+  operator Handles&() const { return loop->handles(); }
+  operator Requests&() const { return loop->requests(); }
+  Loop* loop;
+};
+
+struct OnProbe {
+  static constexpr size_t kArgs = 1;
+  OnProbe(void* data, uint32_t id) : probe(static_cast<State*>(data)->FindProbe(id)) {}
+  explicit operator bool() const { return probe != nullptr; }
+  operator Probe&() const { return *probe; }
+  Probe* probe;
+};
+
+bool Run(Loop& loop, uint32_t mode, Napi::Function dispatcher) {
+  Caller caller(dispatcher.Env(), dispatcher, false);
+  return loop.Run(static_cast<uv_run_mode>(mode), caller);
+}
+
+bool IsAlive(Loop& loop) { return uv_loop_alive(loop.uv()) != 0; }
+uint64_t NowMs(Loop& loop) { return uv_now(loop.uv()); }
+void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
+double LoopPosition(Probe& probe) { return probe.position().Packed(); }
+
+class Exports {
+ public:
+  Exports(Napi::Object object, State& state) : object_(object), state_(state) {}
+
+  template <typename Subject, auto Function>
+  void Add(const char* name) {
+    napi_value function = nullptr;
+    napi_create_function(object_.Env(), name, NAPI_AUTO_LENGTH, Binding<Subject, Function>::Call,
+                         &state_, &function);
+    napi_set_named_property(object_.Env(), object_, name, function);
+  }
+
+ private:
+  Napi::Object object_;
+  State& state_;
+};
+
+Napi::Object Init(Napi::Env env, Napi::Object object) {
+  Exports exports(object, State::Create(env));
+
+  exports.Add<OnState, &State::OpenLoop>("openLoop");
+  exports.Add<OnState, &State::CloseLoop>("closeLoop");
+  exports.Add<OnLoop, Run>("run");
+  exports.Add<OnLoop, &Loop::RunAsync>("runAsync");
+  exports.Add<OnLoop, &Loop::Stop>("stop");
+  exports.Add<OnLoop, IsAlive>("isAlive");
+  exports.Add<OnLoop, NowMs>("nowMs");
+  exports.Add<OnLoop, UpdateTime>("updateTime");
+  exports.Add<OnLoop, &Loop::BackendTimeoutMs>("backendTimeoutMs");
+  exports.Add<OnLoop, &Loop::ReadMetrics>("readMetrics");
+
+  exports.Add<OnLoop, &Handles::Open>("openHandle");
+  exports.Add<OnLoop, &Handles::Close>("closeHandle");
+  exports.Add<OnLoop, &Handles::Start>("startHandle");
+  exports.Add<OnLoop, &Handles::Stop>("stopHandle");
+  exports.Add<OnLoop, &Handles::IsActive>("isActive");
+  exports.Add<OnLoop, &Handles::SetRef>("setRef");
+  exports.Add<OnLoop, &Handles::StartTimer>("startTimer");
+  exports.Add<OnLoop, &Handles::TimerAgain>("timerAgain");
+  exports.Add<OnLoop, &Handles::SetRepeat>("setRepeat");
+  exports.Add<OnLoop, &Handles::DueInMs>("dueInMs");
+  exports.Add<OnLoop, &Requests::ReadFile>("readFile");
+  exports.Add<OnLoop, &Requests::Connect>("connect");
+
+  exports.Add<OnProbe, LoopPosition>("loopPosition");
+  exports.Add<OnProbe, &Probe::Listen>("listen");
+  exports.Add<OnProbe, &Probe::AddSink>("addSink");
+  exports.Add<OnProbe, &Probe::RemoveSink>("removeSink");
+  return object;
+}
+
+}  // namespace
+
+NODE_API_MODULE(uvscope, Init)
+
+}  // namespace uvscope

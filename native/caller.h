@@ -1,0 +1,86 @@
+#pragma once
+
+#include <node_api.h>
+
+namespace uvscope {
+
+// Calls one JavaScript function from libuv callbacks.
+//
+// It uses plain Node-API, which returns a status while a worker is being terminated, where
+// node-addon-api's wrappers abort.
+class Caller {
+ public:
+  // With `drains`, ticks and promise jobs run after each call; that needs an empty JavaScript
+  // stack.
+  Caller(napi_env env, napi_value function, bool drains)
+      : env_(env), function_(function), drains_(drains) {
+    napi_open_handle_scope(env_, &scope_);
+  }
+  ~Caller() { napi_close_handle_scope(env_, scope_); }
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+
+  // Returns the function's result, or null if it threw or JavaScript can no longer run.
+  template <typename... Args>
+  napi_value operator()(Args... args) {
+    // A scope for each call would cost a fifth of the call, so calls share one for a while.
+    if (++calls_ % 128 == 0) RenewScope();
+    const napi_value argv[] = {ToValue(args)...};
+    napi_value result = nullptr;
+    const napi_status status =
+        drains_ ? napi_make_callback(env_, nullptr, function_, function_, sizeof...(args), argv,
+                                     &result)
+                : napi_call_function(env_, function_, function_, sizeof...(args), argv, &result);
+    return status == napi_ok ? result : nullptr;
+  }
+
+  bool IsTrue(napi_value value) const {
+    bool result = false;
+    return napi_get_value_bool(env_, value, &result) == napi_ok && result;
+  }
+
+  // False once this thread's JavaScript has been told to stop.
+  bool CanCall() const {
+    bool same = false;
+    return napi_strict_equals(env_, function_, function_, &same) == napi_ok;
+  }
+
+  // An argument that arrives as a Buffer, or as `undefined` if there is no memory for one.
+  struct Bytes {
+    const char* data;
+    size_t size;
+  };
+
+ private:
+  void RenewScope() {
+    napi_close_handle_scope(env_, scope_);
+    napi_open_handle_scope(env_, &scope_);
+  }
+  napi_value ToValue(int32_t number) const {
+    napi_value value = nullptr;
+    napi_create_int32(env_, number, &value);
+    return value;
+  }
+  napi_value ToValue(double number) const {
+    napi_value value = nullptr;
+    napi_create_double(env_, number, &value);
+    return value;
+  }
+  napi_value ToValue(Bytes bytes) {
+    calls_ = -1;  // so that the next call lets go of the Buffer
+    napi_value value = nullptr;
+    if (napi_create_buffer_copy(env_, bytes.size, bytes.data, nullptr, &value) != napi_ok) {
+      napi_get_and_clear_last_exception(env_, &value);
+      napi_get_undefined(env_, &value);
+    }
+    return value;
+  }
+
+  const napi_env env_;
+  const napi_value function_;
+  const bool drains_;
+  napi_handle_scope scope_ = nullptr;
+  unsigned calls_ = 0;
+};
+
+}  // namespace uvscope

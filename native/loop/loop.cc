@@ -1,0 +1,140 @@
+#include "loop.h"
+
+#include <dlfcn.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+#include "../probe/survey.h"
+#include "../probe/uv_internals.h"
+
+namespace uvscope {
+
+int Loop::Open(napi_env env) {
+  const Survey* survey = nullptr;
+  int status = Survey::Get(&survey);
+  if (status == 0) status = internals::InitLoop(&loop_);
+  if (status != 0) return status;
+  loop_.data = this;
+  napi_get_uv_event_loop(env, &host_);
+
+  // One empty pass registers libuv's own descriptors. Until then uv_backend_timeout is always 0 and
+  // the backend descriptor reports nothing. The handle that is closed here gives the pass a reason.
+  Owned<uv_idle_t>(nullptr, uv_idle_init, &loop_);
+  uv_run(&loop_, UV_RUN_NOWAIT);
+
+  probe_.emplace(&loop_, static_cast<Probe::Owner&>(*this), survey->timersOpenPass);
+  probe_->Start();
+  return 0;
+}
+
+Loop::~Loop() {
+  if (!probe_) return;
+  pump_.reset();  // before the descriptor that it polls is closed
+  requests_.CancelAll();
+  handles_.CloseAll();
+  probe_.reset();
+  // A uv_stop from between runs makes the first of these do nothing.
+  while (uv_loop_close(&loop_) != 0) uv_run(&loop_, UV_RUN_DEFAULT);
+}
+
+bool Loop::Run(uv_run_mode mode, Caller& caller, bool onePass) {
+  caller_ = &caller;
+  mode_ = mode;
+  onePass_ = onePass;
+  if (probe_->watched()) probe_->MarkNextTimers();
+
+  const bool alive = uv_run(&loop_, mode) != 0;
+
+  probe_->UnmarkNextTimers();
+  probe_->set_timersAreLate(false);
+  probe_->Enter(Phase::kOutside);
+  handles_.ResumePostponed();
+  wasStopped_ = std::exchange(stopRequested_, false);
+  lastTimerStartNs_ = 0;
+  caller_ = nullptr;
+  return alive;
+}
+
+int Loop::RunAsync(Napi::Function dispatcher) {
+  pump_ = std::make_unique<Pump>(*this, host_, dispatcher);
+  const int status = pump_->status();
+  if (status != 0) EndAsync();
+  return status;
+}
+
+void Loop::Stop() {
+  stopRequested_ = true;
+  uv_stop(&loop_);
+}
+
+void Loop::Announce(const Entry& entry) {
+  Call(kPhaseEntered, entry.position.Packed(), static_cast<double>(entry.timeNs),
+       static_cast<double>(entry.sleptNs));
+}
+
+void Loop::BeforeSleep() {
+  handles_.ResumePostponed();
+  if (onePass_) uv_stop(&loop_);
+  const bool maySleep = mode_ == UV_RUN_DEFAULT || (mode_ == UV_RUN_ONCE && !probe_->passWasBusy());
+  if (maySleep && uv_backend_timeout(&loop_) != 0) Sleep();
+}
+
+// Poll's waiting is done here as an embedder does it, on libuv's descriptor and by libuv's timeout,
+// and libuv then finds its events ready. Left to libuv, it has three faults: nothing wakes a worker
+// that is terminated, so the process hangs; `once` oversleeps by a stale clock; and a signal loses
+// idle time and can end the sleep early. A heartbeat timer would mend the first, but add passes.
+void Loop::Sleep() {
+  const int sliceMs = host_ == uv_default_loop() ? INT_MAX : 50;
+  pollfd backend{uv_backend_fd(&loop_), POLLIN, 0};
+  uv_update_time(&loop_);
+  for (int timeoutMs; (timeoutMs = uv_backend_timeout(&loop_)) != 0;) {
+    const uint64_t fromNs = uv_hrtime();
+    const int ready = poll(&backend, 1, timeoutMs < 0 ? sliceMs : std::min(timeoutMs, sliceMs));
+    sleptNs_ += uv_hrtime() - fromNs;
+    uv_update_time(&loop_);
+    if (ready > 0) return;
+    if (!caller_->CanCall()) Stop();
+  }
+}
+
+void Loop::AfterCheck() {
+  probe_->set_timersAreLate(mode_ == UV_RUN_ONCE);
+  if (probe_->watched()) probe_->MarkNextTimers();
+}
+
+// A stale clock would make the timer fire early. Timers that are started in one burst share a
+// reading, as they do inside a callback, so their order depends on their timeouts alone.
+void Loop::RefreshClockBetweenRuns() {
+  if (running()) return;
+  constexpr uint64_t kBurstGapNs = 1000000;
+  const uint64_t nowNs = probe_->NowNs();
+  if (nowNs - lastTimerStartNs_ >= kBurstGapNs) uv_update_time(&loop_);
+  lastTimerStartNs_ = nowNs;
+}
+
+int Loop::BackendTimeoutMs() {
+  const bool marked = probe_->marksNextTimers();
+  probe_->UnmarkNextTimers();
+  const int timeoutMs = handles_.hasPostponed() ? 0 : uv_backend_timeout(&loop_);
+  if (marked) probe_->MarkNextTimers();
+  return timeoutMs;
+}
+
+void Loop::ReadMetrics(Napi::Float64Array cells) {
+  // uv_metrics_t and its function arrived in 1.45; linking to it would kill older processes.
+  struct Counts {
+    uint64_t loopCount, events, rest[14];
+  } counts{};
+  static const auto read =
+      reinterpret_cast<int (*)(uv_loop_t*, Counts*)>(dlsym(RTLD_DEFAULT, "uv_metrics_info"));
+  if (cells.ElementLength() < 3) return;
+  cells[0] = static_cast<double>(sleptNs_);
+  if (read == nullptr || read(&loop_, &counts) != 0) return;
+  cells[1] = static_cast<double>(counts.loopCount - 1);  // less the pass in Open()
+  cells[2] = static_cast<double>(counts.events);
+}
+
+}  // namespace uvscope

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <napi.h>
+#include <uv.h>
+
+#include <memory>
+#include <optional>
+
+#include "../caller.h"
+#include "../probe/probe.h"
+#include "handles.h"
+#include "pump.h"
+#include "requests.h"
+
+namespace uvscope {
+
+// A private uv_loop_t. Handles and requests are known by numbers that JavaScript chooses, and every
+// callback goes to one dispatcher that is lent for the run, so nothing here keeps JavaScript alive.
+class Loop final : Probe::Owner {
+ public:
+  static Loop& Of(const uv_loop_t* loop) { return *static_cast<Loop*>(loop->data); }
+
+  Loop() = default;
+  // Cancels requests, closes every handle and calls no JavaScript. Never called during a run.
+  ~Loop();
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+
+  // Returns a libuv status. Nothing else may be called after a failure.
+  int Open(napi_env env);
+
+  // uv_run. With `onePass`, poll does not sleep and the run ends after its first pass.
+  bool Run(uv_run_mode mode, Caller& caller, bool onePass = false);
+  // Runs to the end from the host's loop. Returns a libuv status.
+  int RunAsync(Napi::Function dispatcher);
+  void EndAsync() { pump_.reset(); }
+  void Stop();
+  // Called after anything that may have changed when the loop is next due.
+  void Changed() {
+    if (pump_ && !running()) pump_->Arm();
+  }
+
+  // Calls the dispatcher from a libuv callback that runs in `phase`.
+  template <typename... Args>
+  napi_value Dispatch(Phase phase, Args... args) {
+    if (!running()) return nullptr;
+    probe_->Enter(phase);
+    return Call(args...);
+  }
+
+  // Brings the cached clock up to date for a timer that is started between runs.
+  void RefreshClockBetweenRuns();
+  int BackendTimeoutMs();
+  // Writes idle time, then iterations and events if this libuv counts them.
+  void ReadMetrics(Napi::Float64Array cells);
+
+  uv_loop_t* uv() { return &loop_; }
+  Probe& probe() { return *probe_; }
+  Handles& handles() { return handles_; }
+  Requests& requests() { return requests_; }
+  Caller& caller() { return *caller_; }
+  bool running() const { return caller_ != nullptr; }
+  // Whether the last run was stopped, as opposed to finishing its pass or its work.
+  bool wasStopped() const { return wasStopped_; }
+
+ private:
+  // The dispatcher's own numbers; shared with lib/loop/addon.ts.
+  friend class Pump;
+  static constexpr int32_t kPhaseEntered = 0;
+  static constexpr int32_t kRunEnded = 1;
+
+  template <typename... Args>
+  napi_value Call(Args... args) {
+    const napi_value result = (*caller_)(args...);
+    if (result == nullptr) Stop();
+    return result;
+  }
+
+  void Announce(const Entry& entry) override;
+  void BeforeSleep() override;
+  uint64_t SleptNs() override { return sleptNs_; }
+  void AfterCheck() override;
+  void Sleep();
+
+  uv_loop_t loop_{};
+  uv_loop_t* host_ = nullptr;
+  std::optional<Probe> probe_;
+  Handles handles_{*this};
+  Requests requests_{*this};
+  std::unique_ptr<Pump> pump_;
+
+  Caller* caller_ = nullptr;  // set during a run
+  uv_run_mode mode_ = UV_RUN_DEFAULT;
+  bool onePass_ = false;
+  bool stopRequested_ = false;
+  bool wasStopped_ = false;
+  uint64_t lastTimerStartNs_ = 0;
+  uint64_t sleptNs_ = 0;
+};
+
+}  // namespace uvscope

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <uv.h>
+
+#include <memory>
+#include <vector>
+
+#include "../owned.h"
+#include "clock.h"
+#include "phase.h"
+#include "sink.h"
+
+namespace uvscope {
+
+// Follows one loop through its phases, numbers its iterations and feeds the sinks.
+//
+// Its markers are unreferenced handles that libuv runs like any other: the last prepare handle
+// (poll is next), the last check handle (close is next) and a timer ahead of all timers. The loop's
+// owner reports the phases that it can see better, through Enter().
+class Probe {
+ public:
+  class Owner {
+   public:
+    // Calls the JavaScript listeners.
+    virtual void Announce(const Entry& entry) = 0;
+    // All the time that the loop has slept in poll.
+    virtual uint64_t SleptNs() = 0;
+    // Called from the timers marker, before the entry.
+    virtual void BeforeTimers() {}
+    // Called after the entry to poll, just before libuv chooses how long to sleep.
+    virtual void BeforeSleep() {}
+    // Called from the last check handle, before the entry to close.
+    virtual void AfterCheck() {}
+
+   protected:
+    ~Owner() = default;
+  };
+
+  // `timersOpenPass` is what the survey saw: whether a pass of uv_run's loop begins with timers.
+  Probe(uv_loop_t* loop, Owner& owner, bool timersOpenPass);
+
+  void Start();
+  void Stop();
+
+  // Reports that libuv is in `phase`.
+  void Enter(Phase phase) {
+    if (phase != position_.phase) Change(phase);
+  }
+  // Takes up a position that was found, not entered, and so tells nobody.
+  void Join(Phase phase, bool late);
+  // The position that entering `phase` leads to. `late` is known of a timers pass or a pending
+  // round that comes after poll in its pass.
+  Position PositionIn(Phase phase, bool late) const;
+
+  // Makes the next timers pass report itself. The marker is due, so it must be withdrawn before
+  // poll and cannot be started from a timers pass.
+  void MarkNextTimers();
+  void UnmarkNextTimers() { uv_timer_stop(timers_.get()); }
+  bool marksNextTimers() const { return uv_is_active(AsHandle(timers_.get())); }
+  // Moves the markers behind handles that libuv was running when Start() was called.
+  void MoveMarkersLast();
+
+  // Returns the sink's number, or 0 if it cannot be made.
+  uint32_t AddSink(uint32_t kind, Napi::Float64Array cells);
+  void RemoveSink(uint32_t id);
+  // Announces the phases whose bits are set in `mask`.
+  void Listen(uint32_t mask);
+
+  uint64_t NowNs() { return clock_.NowNs(); }
+  // Whether this pass has run a pending or an idle callback, which keeps `once` from sleeping.
+  bool passWasBusy() const { return busyIteration_ == position_.iteration; }
+  bool watched() const { return watched_; }
+  const Position& position() const { return position_; }
+  // Rises at every change of phase.
+  uint64_t visit() const { return visit_; }
+  // Under UV_RUN_ONCE, old releases follow the pass with more timers.
+  void set_timersAreLate(bool late) { timersAreLate_ = late; }
+
+ private:
+  enum class Stage : uint8_t { kBetweenPasses, kBeforePoll, kAfterPoll };
+
+  void Change(Phase phase);
+  void Publish(Phase previous);
+  void UpdateWatched();
+  void OnTimers();
+  void OnLastPrepare();
+  void OnLastCheck();
+
+  Owner& owner_;
+  const bool timersOpenPass_;
+  Marker<uv_timer_t> timers_;
+  Marker<uv_prepare_t> lastPrepare_;
+  Marker<uv_check_t> lastCheck_;
+
+  Position position_{Phase::kMain, 0};
+  Stage stage_ = Stage::kBetweenPasses;
+  uint64_t visit_ = 0;
+  uint64_t busyIteration_ = 0;
+  bool timersAreLate_ = false;
+
+  bool watched_ = false;
+  uint32_t mask_ = 0;
+  uint32_t lastSinkId_ = 0;
+  std::vector<std::pair<uint32_t, std::unique_ptr<Sink>>> sinks_;
+  Clock clock_;
+  uint64_t sleptNs_ = 0;  // as of the last time that poll was left
+};
+
+}  // namespace uvscope

@@ -1,0 +1,129 @@
+#include "stack.h"
+
+#include <uv.h>
+
+#if defined(__linux__) && defined(__x86_64__) && defined(__GLIBC__)
+#define UVSCOPE_READS_STACK
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <unwind.h>
+
+#include <string_view>
+#endif
+
+namespace uvscope {
+
+RunFrame::RunFrame(const uintptr_t* slot, size_t bytes) : slot_(slot), callerCount_(1) {
+  const uintptr_t* above = slot + bytes / sizeof *slot;
+  callers_[0] = {above, ReadStack(above)};
+}
+
+#ifdef UVSCOPE_READS_STACK
+
+namespace {
+
+const auto kRunStart = reinterpret_cast<uintptr_t>(&uv_run);
+constexpr uintptr_t kRunBytes = 8192;  // more than uv_run has, with every phase inlined
+
+// The loaded file that holds `address`, as its base address and name.
+std::pair<uintptr_t, std::string_view> FileOf(uintptr_t address) {
+  struct Search {
+    uintptr_t address;
+    std::pair<uintptr_t, std::string_view> found;
+  } search{address, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, size_t, void* data) {
+        auto& wanted = *static_cast<Search*>(data);
+        for (int i = 0; i < file->dlpi_phnum; i++) {
+          const auto& segment = file->dlpi_phdr[i];
+          if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+              wanted.address - file->dlpi_addr - segment.p_vaddr < segment.p_memsz) {
+            wanted.found = {file->dlpi_addr, file->dlpi_name};
+            return 1;
+          }
+        }
+        return 0;
+      },
+      &search);
+  return search.found;
+}
+
+}  // namespace
+
+std::optional<RunFrame> RunFrame::Unwind() {
+  struct Walk {
+    RunFrame frame;
+    const uintptr_t* below = nullptr;
+  } walk;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* data) {
+        auto& [frame, below] = *static_cast<Walk*>(data);
+        // The call frame address is the stack pointer before the call pushed its return address.
+        const Return call{reinterpret_cast<const uintptr_t*>(_Unwind_GetCFA(context)) - 1,
+                          _Unwind_GetIP(context)};
+        if (ReadStack(call.slot) != call.address) return _URC_END_OF_STACK;
+        if (frame.slot_ != nullptr) {
+          frame.callers_[frame.callerCount_++] = call;
+        } else if (_Unwind_GetRegionStart(context) == kRunStart) {
+          frame.slot_ = call.slot;
+          frame.calleeBytes_ = (call.slot - below) * sizeof *below;
+        }
+        below = call.slot;
+        return frame.callerCount_ < frame.callers_.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  if (walk.frame.callerCount_ == 0) return std::nullopt;
+  return walk.frame;
+}
+
+bool RunFrame::IsCalledByNode() const {
+  Dl_info info{};
+  return dladdr(reinterpret_cast<void*>(callers_[0].address), &info) != 0 &&
+         info.dli_sname != nullptr &&
+         std::string_view(info.dli_sname).find("SpinEventLoop") != std::string_view::npos;
+}
+
+bool RunFrame::IsCalledByAddon() const {
+  const auto [base, name] = FileOf(callers_[0].address);
+  constexpr std::string_view kSuffix = ".node";
+  return name.size() > kSuffix.size() && name.substr(name.size() - kSuffix.size()) == kSuffix &&
+         base != FileOf(reinterpret_cast<uintptr_t>(&StackTop)).first;
+}
+
+const uintptr_t* StackTop() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
+  void* bottom = nullptr;
+  size_t bytes = 0;
+  pthread_attr_getstack(&attributes, &bottom, &bytes);
+  pthread_attr_destroy(&attributes);
+  return static_cast<const uintptr_t*>(bottom) + bytes / sizeof(uintptr_t);
+}
+
+// where() runs this over the whole JavaScript stack and nearly always finds nothing, so it is
+// written for the compiler to vectorise.
+__attribute__((no_sanitize("address"), target_clones("avx2", "default"))) const uintptr_t*
+FindRunAddress(const uintptr_t* from, const uintptr_t* to) {
+  constexpr ptrdiff_t kBlock = 32;
+  const uintptr_t start = kRunStart;
+  for (; to - from >= kBlock; from += kBlock) {
+    uintptr_t hit = 0;
+    for (ptrdiff_t i = 0; i < kBlock; i++) hit |= ((from[i] - start) / kRunBytes) - 1;
+    if (hit >> 63 != 0) break;
+  }
+  while (from < to && *from - start >= kRunBytes) from++;
+  return from;
+}
+
+#else
+
+std::optional<RunFrame> RunFrame::Unwind() { return std::nullopt; }
+bool RunFrame::IsCalledByNode() const { return false; }
+bool RunFrame::IsCalledByAddon() const { return false; }
+const uintptr_t* StackTop() { return nullptr; }
+const uintptr_t* FindRunAddress(const uintptr_t*, const uintptr_t* to) { return to; }
+
+#endif
+
+}  // namespace uvscope

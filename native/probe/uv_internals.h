@@ -1,0 +1,76 @@
+#pragma once
+
+// Everything that uvscope assumes about the private fields of libuv's structures. They are declared
+// in uv/unix.h and frozen by libuv 1.x's ABI; only their spelling differs between releases.
+
+#include <uv.h>
+
+#include <cstring>
+
+namespace uvscope::internals {
+
+// A node of libuv's circular lists, declared as `void*[2]` up to 1.45 and as a struct since.
+struct Link {
+  Link* next;
+  Link* prev;
+};
+
+template <typename Field>
+Link Read(const Field& field) {
+  static_assert(sizeof(Field) == sizeof(Link));
+  Link link;
+  std::memcpy(&link, &field, sizeof link);
+  return link;
+}
+
+template <typename Field>
+bool IsLinked(const Field& field) {
+  return static_cast<const void*>(Read(field).next) != &field;
+}
+
+inline bool HasIdleHandles(const uv_loop_t* loop) { return IsLinked(loop->idle_handles); }
+
+inline bool IsInPendingQueue(const uv_pipe_t* pipe) {
+  return IsLinked(pipe->io_watcher.pending_queue);
+}
+
+inline auto& QueueOf(uv_prepare_t* handle) { return handle->loop->prepare_handles; }
+inline auto& QueueOf(uv_check_t* handle) { return handle->loop->check_handles; }
+
+// Moves an active handle to the front or the back of its phase. libuv itself starts handles at the
+// front and otherwise keeps their order.
+template <typename T>
+void Reorder(T* handle, bool toFront) {
+  Link* node = reinterpret_cast<Link*>(&handle->queue);
+  Link* queue = reinterpret_cast<Link*>(&QueueOf(handle));
+  if ((toFront ? queue->next : queue->prev) == node) return;
+  node->prev->next = node->next;
+  node->next->prev = node->prev;
+  node->prev = toFront ? queue : queue->prev;
+  node->next = node->prev->next;
+  node->prev->next = node;
+  node->next->prev = node;
+}
+
+inline uint64_t DeadlineMs(const uv_timer_t* timer) { return timer->timeout; }
+
+// Starts a timer at a reading of the loop's clock, which may be in the past. Timers run in the
+// order of their deadlines, so one at 0 runs before every other.
+inline void StartTimerAt(uv_timer_t* timer, uv_timer_cb callback, uint64_t deadlineMs) {
+  const uint64_t nowMs = timer->loop->time;
+  timer->loop->time = deadlineMs;
+  uv_timer_start(timer, callback, 0, uv_timer_get_repeat(timer));
+  timer->loop->time = nowMs;
+}
+
+inline void MoveTimerTo(uv_timer_t* timer, uint64_t deadlineMs) {
+  StartTimerAt(timer, timer->timer_cb, deadlineMs);
+}
+
+// Readable from the arrival of a signal that libuv handles until the end of that poll phase.
+inline int SignalDescriptor(const uv_loop_t* loop) { return loop->signal_pipefd[0]; }
+
+// uv_loop_init, less the descriptor that older releases leak when they fail part of the way.
+int InitLoop(uv_loop_t* loop);
+
+}  // namespace uvscope::internals
