@@ -1,0 +1,74 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { MISSING, uvscope, watch } from '../support/library';
+
+const TYPES = ['timer', 'timer', 'idle', 'idle', 'prepare', 'prepare', 'check', 'check', 'async'];
+const ACTIONS = {
+  // Timers are due at once or never, so that the order does not depend on the clock.
+  start: ({ handle, callback }) =>
+    handle.type === 'async' ? handle.send() : handle.start(callback, 0),
+  startLate: ({ handle, callback }) => handle.type === 'timer' && handle.start(callback, 1e9),
+  stop: ({ handle }) => handle.stop?.(),
+  close: ({ handle, callback }) => handle.close(callback),
+  ref: ({ handle }) => handle.ref(),
+  unref: ({ handle }) => handle.unref(),
+  immediate: ({ loop, callback }) => loop.setImmediate(callback),
+  connect: ({ loop, callback }) => loop.connect(MISSING, callback),
+  stopLoop: ({ loop }) => loop.stop(),
+  closeLoop: ({ loop, index }) => index === 0 && loop.close(),
+  run: ({ run, index }) => run(['default', 'once', 'nowait'][index % 3]),
+  throw: () => {
+    throw Object.assign(new Error('thrown'), { code: 'thrown' });
+  },
+};
+
+const names = [...Object.keys(ACTIONS), 'start', 'start', 'start', 'run', 'run'];
+const step = fc.tuple(fc.constantFrom(...names), fc.nat(TYPES.length - 1));
+const steps = fc.array(step, { maxLength: 60, size: 'max' });
+
+/** Does `outer` from outside the loop, and one step of `inner` from each callback. */
+function play(loop, outer, inner) {
+  const log = [];
+  const queue = [...inner];
+  const callbackFor = (name) => () => {
+    log.push([name, loop.where()]);
+    if (queue.length > 0) perform(queue.shift());
+  };
+  const handles = TYPES.map((type) => loop[type](callbackFor(type)));
+  // Ends every run after three passes, and keeps poll from sleeping.
+  let passes = 0;
+  const governor = loop.idle().unref();
+  governor.start(() => ++passes % 3 === 0 && loop.stop());
+  const run = (mode) => log.push(loop.run(mode));
+  let thrown = false;
+  function perform([name, index]) {
+    try {
+      const callback = callbackFor(`${name} ${index}`);
+      ACTIONS[name]({ loop, run, index, handle: handles[index], callback });
+    } catch (error) {
+      expect(error.code).toMatch(/^(ERR_UVSCOPE_|thrown)/);
+      log.push(error.code);
+      // One exception for each outer step, since a second would only be a warning.
+      if (name === 'throw' && !thrown) {
+        thrown = true;
+        throw error;
+      }
+    }
+  }
+  for (const action of [...outer, ['closeLoop', 0]]) {
+    thrown = action[0] === 'throw';
+    perform(action);
+  }
+  return log;
+}
+
+test('random programs never crash, and run the same watched and unwatched', () => {
+  let callbacks = 0;
+  const property = fc.property(steps, steps, (outer, inner) => {
+    const unwatched = play(new uvscope.Loop(), outer, inner);
+    expect(play(watch(new uvscope.Loop()), outer, inner)).toEqual(unwatched);
+    callbacks += unwatched.filter(Array.isArray).length;
+  });
+  fc.assert(property, { seed: 1045, numRuns: 400 });
+  expect(callbacks).toBeGreaterThan(2000);
+});

@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+// Vitest itself needs Node 20. It forks `process.execPath` for the tests, so they can run on another.
+process.execPath = process.env.UVSCOPE_TEST_NODE ?? process.execPath;
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    setupFiles: ['test/support/leaks.ts'],
+    pool: 'forks',
+    maxWorkers: 2,
+    testTimeout: 120_000,
+  },
+});
