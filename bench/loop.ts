@@ -1,0 +1,127 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Loop } from 'uvscope';
+import { compare, immediateChain, nsEach, ROOT, target } from './measure';
+
+function buildFloor(): Record<'iterate' | 'timers', (count: number) => void> {
+  const output = join(__dirname, 'floor.node');
+  const headers = join(process.execPath, '..', '..', 'include', 'node');
+  const source = join(ROOT, 'bench', 'floor.c');
+  if (!require.cache[output])
+    execFileSync('cc', ['-O2', '-shared', '-fPIC', `-I${headers}`, '-o', output, source]);
+  return require(output);
+}
+
+async function iterate(count: number, drive: (loop: Loop) => unknown): Promise<number> {
+  const loop = new Loop();
+  let left = count;
+  const idle = loop.idle().start(() => {
+    if (--left === 0) idle.close();
+  });
+  const ns = await nsEach(count, () => drive(loop));
+  loop.close();
+  return ns;
+}
+
+export async function iterations(): Promise<void> {
+  const floor = buildFloor();
+  for (const count of [3_000, 300_000]) {
+    const watched = (watch: (loop: Loop) => unknown) => (): Promise<number> =>
+      iterate(count, (loop) => [watch(loop), loop.run()]);
+    const ns = await compare(`One iteration with one callback, of ${count} (ns)`, {
+      'C only': () => nsEach(count, () => floor.iterate(count)),
+      run: () => iterate(count, (loop) => loop.run()),
+      recording: watched((loop) => loop.record({ capacity: 6 * count + 1 })),
+      onPhase: watched((loop) => loop.onPhase(() => {})),
+      nowait: () =>
+        iterate(count, (loop) => {
+          while (loop.run('nowait'));
+        }),
+      runAsync: () => iterate(count, (loop) => loop.runAsync()),
+      setImmediate: () => nsEach(count, () => immediateChain(count)),
+    });
+    target('run / C only', ns.run / ns['C only'], 'at most', 1.25);
+    target('setImmediate / run', ns.setImmediate / ns.run, 'at least', 2);
+    target('recording / C only', ns.recording / ns['C only'], 'at most', 1.5);
+  }
+}
+
+function fireTimers(count: number): Promise<number> {
+  const loop = new Loop();
+  return nsEach(count, () => {
+    for (let i = 0; i < count; i++) {
+      const timer = loop.timer();
+      timer.start(() => timer.close(), 0);
+    }
+    loop.run();
+    loop.close();
+  });
+}
+
+function fireTimeouts(count: number, set: (callback: () => void) => unknown): Promise<void> {
+  return new Promise((resolve) => {
+    let left = count;
+    for (let i = 0; i < count; i++) set(() => --left === 0 && resolve());
+  });
+}
+
+export async function timers(): Promise<void> {
+  const count = 100_000;
+  const floor = buildFloor();
+  const script = join(ROOT, 'bench', 'timers.lua');
+  const ns = await compare(
+    'One timer made, fired and closed, of 100,000 (ns)',
+    {
+      'C only': () => nsEach(count, () => floor.timers(count)),
+      uvscope: () => fireTimers(count),
+      'uvscope, of 1,000,000': () => fireTimers(10 * count),
+      'uvscope, of 1,000': () => fireTimers(1000),
+      'loop.setTimeout': () =>
+        nsEach(count, () => {
+          const loop = new Loop();
+          void fireTimeouts(count, (callback) => loop.setTimeout(callback, 0));
+          loop.run();
+          loop.close();
+        }),
+      luv: () =>
+        Number(execFileSync('luajit', [script, String(count)], { encoding: 'utf8' })) / count,
+      "Node's setTimeout": () => nsEach(count, () => fireTimeouts(count, (f) => setTimeout(f, 0))),
+    },
+    5,
+  );
+  target('luv / uvscope', ns.luv / ns.uvscope, 'at least', 2);
+  console.log(
+    `         luv / C only, the most that any binding could gain: ${(ns.luv / ns['C only']).toFixed(2)}`,
+  );
+  target('ten times as many', (10 * ns['uvscope, of 1,000,000']) / ns.uvscope, 'at most', 15);
+}
+
+export async function levels(): Promise<void> {
+  const level = (): [number, number] => {
+    globalThis.gc?.();
+    return [process.memoryUsage.rss() / 2 ** 20, readdirSync('/dev/fd').length];
+  };
+  const loop = new Loop();
+  const work = {
+    'a million handles made and closed': (): void => {
+      for (let i = 1; i <= 1_000_000; i++) {
+        loop.timer().close();
+        if (i % 10_000 === 0) loop.run();
+      }
+    },
+    '10,000 loops': (): void => {
+      for (let i = 0; i < 10_000; i++) new Loop().close();
+    },
+  };
+  console.log('\nGrowth over a second round');
+  for (const [name, round] of Object.entries(work)) {
+    round();
+    const [megabytes, descriptors] = level();
+    round();
+    const after = level();
+    target(`${name}, MiB`, after[0] - megabytes, 'at most', 5);
+    target(`${name}, descriptors`, after[1] - descriptors, 'at most', 0);
+  }
+  loop.close();
+}

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+
+export const ROOT: string = join(__dirname, '..', '..');
+
+/** One round of a contender. Returns its figure: nanoseconds, unless the table says otherwise. */
+export type Round = () => number | Promise<number>;
+
+export function median(values: number[]): number {
+  return [...values].sort((a, b) => a - b)[values.length >> 1] as number;
+}
+
+/** The time that `work` takes, divided by `count`. */
+export async function nsEach(count: number, work: () => unknown): Promise<number> {
+  const from = performance.now();
+  await work();
+  return ((performance.now() - from) * 1e6) / count;
+}
+
+/** Takes turns, so that a slow spell of the machine falls on all alike. The first round warms up. */
+export async function compare<Name extends string>(
+  title: string,
+  contenders: Record<Name, Round>,
+  rounds: number = 9,
+): Promise<Record<Name, number>> {
+  const entries = Object.entries<Round>(contenders).map(([name, round]) => ({
+    name,
+    round,
+    figures: [] as number[],
+  }));
+  for (let i = 0; i <= rounds; i++) {
+    for (const { round, figures } of entries) {
+      globalThis.gc?.();
+      const figure = await round();
+      if (i > 0) figures.push(figure);
+    }
+  }
+  console.log(`\n${title}`);
+  for (const { name, figures } of entries) {
+    const range = `${Math.min(...figures).toFixed(0)} to ${Math.max(...figures).toFixed(0)}`;
+    console.log(`  ${name.padEnd(44)}${median(figures).toFixed(1).padStart(12)}   (${range})`);
+  }
+  const medians = entries.map(({ name, figures }) => [name, median(figures)]);
+  return Object.fromEntries(medians) as Record<Name, number>;
+}
+
+export function target(
+  name: string,
+  ratio: number,
+  bound: 'at most' | 'at least',
+  limit: number,
+): void {
+  const met = bound === 'at most' ? ratio <= limit : ratio >= limit;
+  console.log(`  ${met ? 'met   ' : 'MISSED'} ${name}: ${ratio.toFixed(2)} (${bound} ${limit})`);
+}
+
+/** Makes `count` iterations of Node's own loop. */
+export function immediateChain(count: number, each?: () => void): Promise<void> {
+  return new Promise((resolve) => {
+    let left = count;
+    const next = (): void => {
+      each?.();
+      if (--left > 0) setImmediate(next);
+      else resolve();
+    };
+    setImmediate(next);
+  });
+}
