@@ -3,6 +3,7 @@
 #include <napi.h>
 
 #include "bind.h"
+#include "host/microtasks.h"
 #include "state.h"
 
 namespace uvscope {
@@ -37,6 +38,14 @@ struct OnProbe {
   Probe* probe;
 };
 
+struct OnHost {
+  static constexpr size_t kArgs = 0;
+  OnHost(void* data, uint32_t) : host(static_cast<State*>(data)->host()) {}
+  explicit operator bool() const { return host != nullptr; }
+  operator Host&() const { return *host; }
+  Host* host;
+};
+
 bool Run(Loop& loop, uint32_t mode, Napi::Function dispatcher) {
   Caller caller(dispatcher.Env(), dispatcher, false);
   return loop.Run(static_cast<uv_run_mode>(mode), caller);
@@ -46,6 +55,7 @@ bool IsAlive(Loop& loop) { return uv_loop_alive(loop.uv()) != 0; }
 uint64_t NowMs(Loop& loop) { return uv_now(loop.uv()); }
 void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
+int AskMicrotask(State&) { return InMicrotask(); }
 
 class Exports {
  public:
@@ -70,7 +80,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, &State::OpenLoop>("openLoop");
   exports.Add<OnState, &State::CloseLoop>("closeLoop");
   exports.Add<OnLoop, Run>("run");
-  exports.Add<OnLoop, &Loop::RunAsync>("runAsync");
+  exports.Add<OnState, &State::RunAsync>("runAsync");
   exports.Add<OnLoop, &Loop::Stop>("stop");
   exports.Add<OnLoop, IsAlive>("isAlive");
   exports.Add<OnLoop, NowMs>("nowMs");
@@ -95,6 +105,16 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnProbe, &Probe::Listen>("listen");
   exports.Add<OnProbe, &Probe::AddSink>("addSink");
   exports.Add<OnProbe, &Probe::RemoveSink>("removeSink");
+
+  exports.Add<OnState, &State::OpenHost>("openHost");
+  exports.Add<OnHost, &Host::Attach>("attach");
+  exports.Add<OnHost, &Host::Detach>("detach");
+  exports.Add<OnHost, &Host::RunEnded>("runEnded");
+  exports.Add<OnHost, &Host::Where>("hostPosition");
+  exports.Add<OnHost, &Host::IsExact>("isExact");
+  exports.Add<OnHost, &Host::SetDraining>("setDraining");
+  exports.Add<OnHost, &Host::MeterSleep>("meterSleep");
+  exports.Add<OnState, AskMicrotask>("inMicrotask");
   return object;
 }
 

@@ -13,10 +13,8 @@ State& State::Create(napi_env env) {
 // signal.
 void State::CleanUp(napi_async_cleanup_hook_handle hook, void* data) {
   const std::unique_ptr<State> state(static_cast<State*>(data));
-  uv_loop_t* host = nullptr;
-  napi_get_uv_event_loop(state->env_, &host);
   auto* last = new uv_idle_t();
-  uv_idle_init(host, last);
+  uv_idle_init(state->hostLoop(), last);
   last->data = hook;
   uv_close(AsHandle(last), [](uv_handle_t* closed) {
     napi_remove_async_cleanup_hook(static_cast<napi_async_cleanup_hook_handle>(closed->data));
@@ -26,7 +24,7 @@ void State::CleanUp(napi_async_cleanup_hook_handle hook, void* data) {
 
 int State::OpenLoop() {
   auto loop = std::make_unique<Loop>();
-  if (const int status = loop->Open(env_)) return status;
+  if (const int status = loop->Open(hostLoop())) return status;
   if (freeIds_.empty()) {
     freeIds_.push_back(static_cast<uint32_t>(loops_.size()));
     loops_.emplace_back();
@@ -44,7 +42,29 @@ void State::CloseLoop(uint32_t id) {
   freeIds_.push_back(id);
 }
 
+int State::RunAsync(uint32_t id, Napi::Function dispatcher) {
+  Loop* loop = FindLoop(id);
+  if (loop == nullptr) return UV_EINVAL;
+  const int status = loop->RunAsync(dispatcher);
+  if (host_) host_->MoveMarkersFirst();
+  return status;
+}
+
+int State::OpenHost(Napi::Function announce) {
+  const Survey* survey = nullptr;
+  if (const int status = Survey::Get(&survey)) return status;
+  if (!host_) host_ = std::make_unique<Host>(hostLoop(), *survey, announce);
+  return 0;
+}
+
+uv_loop_t* State::hostLoop() const {
+  uv_loop_t* loop = nullptr;
+  napi_get_uv_event_loop(env_, &loop);
+  return loop;
+}
+
 Probe* State::FindProbe(uint32_t id) const {
+  if (id == 0 && host_) return &host_->probe();
   Loop* loop = FindLoop(id);
   return loop == nullptr ? nullptr : &loop->probe();
 }

@@ -6,6 +6,9 @@ export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, q
 /** As `Sink::Kind` in native/probe/sink.h. */
 export const SinkKind = { recorder: 0 } as const;
 
+/** The host's number, where a function takes any loop. */
+export const HOST = 0;
+
 /** The dispatcher's own numbers. Handles and requests take theirs from `FIRST_ID`. */
 export const PHASE_ENTERED = 0;
 export const RUN_ENDED = 1;
@@ -49,6 +52,17 @@ export interface Addon {
   listen(loop: number, phaseMask: number): void;
   addSink(loop: number, kind: number, cells: Float64Array): number;
   removeSink(loop: number, sink: number): void;
+
+  openHost(announce: (position: number, hrtimeNs: number, sleptNs: number) => void): number;
+  attach(beforeLoop: boolean, markersOnly: boolean): void;
+  detach(): void;
+  runEnded(): void;
+  hostPosition(): number;
+  isExact(): boolean;
+  setDraining(drains: boolean): void;
+  meterSleep(): void;
+  /** 1, 0, or -1 if V8 cannot be asked. */
+  inMicrotask(): number;
 }
 
 const ROOT = join(__dirname, '..', '..');

@@ -127,10 +127,10 @@ export class Core {
     else this.#end();
   }
 
-  readonly #dispatch: Dispatcher = (id, a, b) => {
+  readonly #dispatch: Dispatcher = (id, a, b, c) => {
     try {
       if (id > PHASE_ENTERED) return (this.#targets[id] as Target).fire(a, b);
-      if (id === PHASE_ENTERED) return this.watchers.announce(a, b);
+      if (id === PHASE_ENTERED) return this.watchers.announce(a, b, c);
       return this.#onClosed(~id);
     } catch (error) {
       this.fail(error);

@@ -1,4 +1,4 @@
-import { addon } from './addon';
+import { addon, HOST } from './addon';
 import { originNs, toEntry } from './clock';
 import { dispose } from './dispose';
 import { PHASES, type Phase, type PhaseEntry } from './phase';
@@ -6,16 +6,23 @@ import { checkChoice, checkFunction } from './validate';
 
 export type PhaseListener = (entry: PhaseEntry) => void;
 
+/** Takes an entry as the addon reports it. `sleptNs` is all the loop's sleep so far. */
+export type RawListener = (position: number, hrtimeNs: number, sleptNs: number) => void;
+
 export interface Subscription extends Disposable {
   stop(): void;
 }
 
 interface Listening {
   mask: number;
-  listener: PhaseListener;
+  listener: RawListener;
+  /** An agent's listener, which the watched program can neither notice nor stop. */
+  hidden: boolean;
 }
 
-const ALL_PHASES = (1 << PHASES.length) - 1;
+export function phaseMask(phases: readonly Phase[]): number {
+  return phases.reduce((mask, phase) => mask | (1 << checkChoice('phase', phase, PHASES)), 0);
+}
 
 /** The listeners and native sinks of one loop's probe. */
 export class Watchers {
@@ -33,30 +40,31 @@ export class Watchers {
   /** Takes the arguments of either form of `onPhase`. */
   subscribe(first: Phase | PhaseListener, second?: PhaseListener): Subscription {
     const filtered = typeof first === 'string' || second !== undefined;
-    const mask = filtered ? 1 << checkChoice('phase', first, PHASES) : ALL_PHASES;
+    const mask = phaseMask(filtered ? [first as Phase] : PHASES);
     const listener = (filtered ? second : first) as PhaseListener;
     checkFunction('listener', listener);
     originNs(); // measured now, not inside the first entry
-    const added = { mask, listener };
-    this.#listen([...this.#listening, added]);
-    const stop = (): void => {
-      if (added.mask === 0) return;
-      added.mask = 0;
-      this.#listen(this.#listening.filter((other) => other !== added));
-    };
+    const stop = this.listen(mask, (position, hrtimeNs) => listener(toEntry(position, hrtimeNs)));
     return { stop, [dispose]: stop };
   }
 
-  announce(packed: number, hrtimeNs: number): void {
+  /** Returns the function that stops it. */
+  listen(mask: number, listener: RawListener, hidden: boolean = false): () => void {
+    const added = { mask, listener, hidden };
+    this.#update([...this.#listening, added]);
+    return () => this.#remove((listening) => listening === added);
+  }
+
+  readonly announce: RawListener = (position, hrtimeNs, sleptNs) => {
     for (const { mask, listener } of this.#listening) {
-      if (((mask >> (packed & 15)) & 1) === 0) continue;
+      if (((mask >> (position & 15)) & 1) === 0) continue;
       try {
-        listener(toEntry(packed, hrtimeNs));
+        listener(position, hrtimeNs, sleptNs);
       } catch (error) {
         this.#onError(error);
       }
     }
-  }
+  };
 
   /** Has the probe write to `cells` until the returned function is called. */
   addSink(kind: number, cells: Float64Array): () => void {
@@ -67,19 +75,27 @@ export class Watchers {
     };
   }
 
-  /** Ends every watcher. What the sinks have written stays readable. */
+  /** Ends every watcher that is not hidden. What the sinks have written stays readable. */
   stopAll(): void {
     for (const sink of this.#sinks) addon.removeSink(this.#loop, sink);
     this.#sinks.clear();
-    for (const listening of this.#listening) listening.mask = 0;
-    this.#listen([]);
+    this.#remove(({ hidden }) => !hidden);
   }
 
-  #listen(listening: readonly Listening[]): void {
+  #remove(matches: (listening: Listening) => boolean): void {
+    const removed = this.#listening.filter(matches);
+    // With nothing left to remove the loop may be closed, and its number another's.
+    if (removed.length === 0) return;
+    for (const listening of removed) listening.mask = 0;
+    this.#update(this.#listening.filter(({ mask }) => mask !== 0));
+  }
+
+  #update(listening: readonly Listening[]): void {
     this.#listening = listening;
     addon.listen(
       this.#loop,
       listening.reduce((all, { mask }) => all | mask, 0),
     );
+    if (this.#loop === HOST) addon.setDraining(listening.some(({ hidden }) => !hidden));
   }
 }

@@ -12,13 +12,13 @@
 
 namespace uvscope {
 
-int Loop::Open(napi_env env) {
+int Loop::Open(uv_loop_t* host) {
   const Survey* survey = nullptr;
   int status = Survey::Get(&survey);
   if (status == 0) status = internals::InitLoop(&loop_);
   if (status != 0) return status;
   loop_.data = this;
-  napi_get_uv_event_loop(env, &host_);
+  host_ = host;
 
   // One empty pass registers libuv's own descriptors. Until then uv_backend_timeout is always 0 and
   // the backend descriptor reports nothing. The handle that is closed here gives the pass a reason.

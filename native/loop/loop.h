@@ -27,7 +27,7 @@ class Loop final : Probe::Owner {
   Loop& operator=(const Loop&) = delete;
 
   // Returns a libuv status. Nothing else may be called after a failure.
-  int Open(napi_env env);
+  int Open(uv_loop_t* host);
 
   // uv_run. With `onePass`, poll does not sleep and the run ends after its first pass.
   bool Run(uv_run_mode mode, Caller& caller, bool onePass = false);

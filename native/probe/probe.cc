@@ -88,8 +88,8 @@ void Probe::Change(Phase phase) {
 }
 
 void Probe::Publish(Phase previous) {
-  if (previous == Phase::kPoll) sleptNs_ = owner_.SleptNs();
-  const Entry entry{position_, clock_.NowNs(), sleptNs_};
+  const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptNs() : lastEntry_.sleptNs;
+  const Entry& entry = lastEntry_ = {position_, clock_.NowNs(), sleptNs};
   for (const auto& sink : sinks_) sink.second->OnEntry(entry);
   if ((mask_ >> Index(position_.phase) & 1) != 0) owner_.Announce(entry);
 }
@@ -114,7 +114,7 @@ void Probe::Listen(uint32_t mask) {
 }
 
 void Probe::UpdateWatched() {
-  if (!watched_) sleptNs_ = owner_.SleptNs();
+  if (!watched_) lastEntry_ = {position_, clock_.NowNs(), owner_.SleptNs()};
   watched_ = mask_ != 0 || !sinks_.empty();
   // An unwatched private loop did not mark its next timers pass after check.
   if (watched_ && position_.phase == Phase::kClose) MarkNextTimers();

@@ -69,6 +69,8 @@ class Probe {
   uint64_t NowNs() { return clock_.NowNs(); }
   // Whether this pass has run a pending or an idle callback, which keeps `once` from sleeping.
   bool passWasBusy() const { return busyIteration_ == position_.iteration; }
+  // The last entry that the sinks were given.
+  const Entry& lastEntry() const { return lastEntry_; }
   bool watched() const { return watched_; }
   const Position& position() const { return position_; }
   // Rises at every change of phase.
@@ -103,7 +105,7 @@ class Probe {
   uint32_t lastSinkId_ = 0;
   std::vector<std::pair<uint32_t, std::unique_ptr<Sink>>> sinks_;
   Clock clock_;
-  uint64_t sleptNs_ = 0;  // as of the last time that poll was left
+  Entry lastEntry_{};
 };
 
 }  // namespace uvscope

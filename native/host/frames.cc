@@ -1,0 +1,71 @@
+#include "frames.h"
+
+#include <algorithm>
+
+namespace uvscope {
+
+void Frames::Add(const RunFrame& frame) {
+  // Whatever was at this depth or deeper has returned.
+  while (!frames_.empty() && frames_.back().slot() <= frame.slot()) frames_.pop_back();
+  frames_.push_back(frame);
+}
+
+const Survey::Site* Frames::AtMarker(Phase phase, const void* here) {
+  Seen& seen = seen_[Index(phase)];
+  // Unwinding is slow. A marker at its usual depth is being called by the usual run.
+  if (seen.here != here || !frames_.back().IsLive(here)) {
+    const std::optional<RunFrame> frame = RunFrame::Unwind();
+    if (!frame) return nullptr;
+    if (frames_.empty() || frames_.back().slot() != frame->slot()) seen_ = {};
+    Add(*frame);
+    seen.here = here;
+  }
+  const uintptr_t address = frames_.back().site();
+  if (seen.site == nullptr || seen.site->address != address) seen.site = survey_.Find(address);
+  return seen.site != nullptr && seen.site->phase == phase ? seen.site : nullptr;
+}
+
+// Visits what look like frames of uv_run. Frames have gaps that hold old data, so some are not.
+template <typename Visit>
+void Frames::Scan(const void* from, const uintptr_t* to, Visit visit) const {
+  const size_t bytes = survey_.runFrameBytes;
+  to = std::min(to, top_ - bytes / sizeof *to);
+  for (auto* word = static_cast<const uintptr_t*>(from); (word = FindRunAddress(word, to)) < to;
+       word++) {
+    if (const Survey::Site* site = survey_.Find(ReadStack(word)))
+      visit(RunFrame(word, bytes), *site);
+  }
+}
+
+bool Frames::Search(const void* here) {
+  frames_.clear();
+  seen_ = {};
+  bool nested = false;
+  Scan(here, top_, [&](const RunFrame& frame, const Survey::Site&) {
+    // Node calls uv_run from one depth only, and its next call there overwrites the evidence.
+    if (frame.IsCalledByNode()) frames_.assign(1, frame);
+    nested = nested || frame.IsCalledByAddon();
+  });
+  return !frames_.empty() && !nested;
+}
+
+const RunFrame* Frames::Innermost(const void* here) const {
+  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
+    if (frame->IsLive(here)) return &*frame;
+  }
+  return nullptr;
+}
+
+bool Frames::HasUnmarkedRun(const void* here, const RunFrame* frame,
+                            const Survey::Site* site) const {
+  // What uv_run calls has a large frame in poll, and no other run can be inside that.
+  const uintptr_t* end = frame == nullptr ? top_ : frame->slot() - site->calleeBytes / sizeof *end;
+  bool found = false;
+  Scan(here, end, [&](const RunFrame& other, const Survey::Site& at) {
+    // A run that has returned leaves a site from after poll in its slot, so this one is live.
+    found = found || (!at.late && other.IsCalledByAddon());
+  });
+  return found;
+}
+
+}  // namespace uvscope

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "../probe/survey.h"
+
+namespace uvscope {
+
+// The calls of uv_run on the host's loop: Node's own, and any that another addon nests inside it.
+// `here` is always the asking function's frame address.
+class Frames {
+ public:
+  explicit Frames(const Survey& survey) : survey_(survey), top_(StackTop()) {}
+
+  bool readable() const { return top_ != nullptr && !survey_.sites.empty(); }
+
+  // Notes the run that is calling the marker of `phase`. Returns its site, or null if the stack
+  // disagrees with the marker.
+  const Survey::Site* AtMarker(Phase phase, const void* here);
+
+  // Looks for Node's run without a marker's help. False unless it is found, and is the innermost.
+  bool Search(const void* here);
+
+  // The innermost known run that has not returned, or null.
+  const RunFrame* Innermost(const void* here) const;
+
+  // Whether an addon has started a run inside `frame` (or null) that has yet to reach a marker.
+  bool HasUnmarkedRun(const void* here, const RunFrame* frame, const Survey::Site* site) const;
+
+ private:
+  struct Seen {
+    const void* here;
+    const Survey::Site* site;
+  };
+
+  template <typename Visit>
+  void Scan(const void* from, const uintptr_t* to, Visit visit) const;
+  void Add(const RunFrame& frame);
+
+  const Survey& survey_;
+  const uintptr_t* const top_;
+  std::vector<RunFrame> frames_;                  // outermost first
+  std::array<Seen, Index(Phase::kMain)> seen_{};  // by each marker, of frames_.back()
+};
+
+}  // namespace uvscope
