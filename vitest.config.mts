@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 // Vitest itself needs Node 20. It forks `process.execPath` for the tests, so they can run on another.
+process.env.UVSCOPE_INSTALLED_NODE = process.execPath;
 process.execPath = process.env.UVSCOPE_TEST_NODE ?? process.execPath;
 
 export default defineConfig({

@@ -1,4 +1,6 @@
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 
 export const ROOT: string = join(__dirname, '..', '..');
 
@@ -64,4 +66,23 @@ export function immediateChain(count: number, each?: () => void): Promise<void> 
     };
     setImmediate(next);
   });
+}
+
+export const CLI: string = join(ROOT, 'dist', 'cli', 'main.js');
+
+/** Saves a script for the benchmarks, and returns its path. */
+export function script(name: string, source: string): string {
+  const path = join(__dirname, 'scripts', name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, source);
+  return path;
+}
+
+/** Settings such as NODE_EXTRA_CA_CERTS slow every start-up, which would flatter our share of it. */
+export const BARE_ENV: NodeJS.ProcessEnv = { PATH: process.env.PATH };
+
+/** Runs Node, and returns the milliseconds that it took. */
+export async function nodeMs(...args: string[]): Promise<number> {
+  const options = { env: BARE_ENV, stdio: 'ignore', cwd: __dirname } as const;
+  return (await nsEach(1, () => execFileSync(process.execPath, args, options))) / 1e6;
 }

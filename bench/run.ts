@@ -1,8 +1,10 @@
 // `npm run bench` runs every section, and `npm run bench -- timers levels` only those.
 import { cpus } from 'node:os';
+import * as commands from './commands';
+import * as host from './host';
 import * as loop from './loop';
 
-const sections: Record<string, () => Promise<void>> = { ...loop };
+const sections: Record<string, () => Promise<void>> = { ...loop, ...host, ...commands };
 
 async function main(wanted: string[]): Promise<void> {
   const { node, uv } = process.versions;

@@ -153,6 +153,14 @@ test.each([
 });
 
 const BUSY_WORKERS = [
+  [
+    'watching its own loop',
+    `const { host } = require(ROOT);
+    host.onPhase(() => host.where());
+    host.record();
+    (function again() { setImmediate(again); })();
+    ready();`,
+  ],
   ['asleep for ever', 'loop.async(() => {}); ready(); loop.run();'],
   ['asleep under once', "loop.setTimeout(() => {}, 1e9); ready(); loop.run('once');"],
   ['spinning', 'loop.idle().start(() => {}); loop.onPhase(() => {}); ready(); loop.run();'],
@@ -194,4 +202,13 @@ test("a loop leaves Node's signal handlers alone", async () => {
     new Loop().close();
     process.kill(process.pid, 'SIGUSR2');`);
   expect(printed).toEqual(['handled']);
+});
+
+test('workers that watch their own loops end cleanly, one after another', async () => {
+  const printed = await inChild(`
+    const { Worker, isMainThread } = require('node:worker_threads');
+    const next = (left) => left && new Worker(__filename).on('exit', (code) => { print(code); next(left - 1); });
+    if (isMainThread) next(3);
+    else setImmediate(() => require(ROOT).host.onPhase(() => {}));`);
+  expect(printed).toEqual([0, 0, 0]);
 });

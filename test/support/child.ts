@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -66,4 +66,25 @@ export async function inChild(body, { flags = [], ...options } = {}) {
     .split('\n')
     .slice(0, -1)
     .map((line) => JSON.parse(line));
+}
+
+export const CLI = join(ROOT, 'dist/cli/main.js');
+
+/** Starts a command. It needs Node 20, so on 18 the installed Node runs it, and 18 runs the script. */
+export function startCli([name, ...args], options = {}) {
+  if (!process.version.startsWith('v18.')) return start([CLI, name, ...args], options);
+  const command = process.env.UVSCOPE_INSTALLED_NODE;
+  const node = name.startsWith('-') || args.includes('--node') ? [] : ['--node', process.execPath];
+  return start([CLI, name, ...node, ...args], { command, ...options });
+}
+
+export function cli(args, options) {
+  return startCli(args, options).done;
+}
+
+/** Runs a command with `--json`, and adds the result to how it ended. */
+export async function cliJson([name, ...args], options) {
+  const path = join(folder(), 'result.json');
+  const ended = await cli([name, '--json', path, ...args], options);
+  return { ...ended, json: JSON.parse(readFileSync(path, 'utf8')) };
 }

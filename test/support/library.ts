@@ -51,3 +51,9 @@ export function newLog(describeNow = (name) => name) {
 export function throwsCode(action, code) {
   expect(action).toThrow(expect.objectContaining({ code }));
 }
+
+/** Whether the stack reader is on for this system. */
+export const EXACT =
+  process.platform === 'linux' &&
+  process.arch === 'x64' &&
+  process.report.getReport().header.glibcVersionRuntime !== undefined;

@@ -1,0 +1,24 @@
+import { CLI, compare, nodeMs, script, target } from './measure';
+
+export async function tracing(): Promise<void> {
+  const empty = script('empty.js', '');
+  const small = script('small.js', "setImmediate(() => console.log('x'));");
+  const ms = await compare(
+    'trace of a one-line script (ms)',
+    {
+      'bare start-up': () => nodeMs(empty),
+      'the script': () => nodeMs(small),
+      trace: () => nodeMs(CLI, 'trace', small),
+    },
+    31,
+  );
+  const added = ms.trace - ms['the script'] - ms['bare start-up'];
+  target('added to two processes / bare start-up', added / ms['bare start-up'], 'at most', 0.5);
+
+  const large = script('large.js', 'for (let i = 0; i < 200000; i++) console.log(i);');
+  await compare(
+    'trace of 200,000 lines (ms)',
+    { 'the script': () => nodeMs(large), trace: () => nodeMs(CLI, 'trace', large) },
+    3,
+  );
+}

@@ -1,0 +1,45 @@
+// The child's side of launch.ts.
+import { writeSync } from 'node:fs';
+
+export const AGENT_VARIABLE = 'UVSCOPE_AGENT';
+
+export interface AgentMessage {
+  config: unknown;
+  spreads: boolean;
+}
+
+/**
+ * Returns the agent's configuration, and removes the traces of its loading. It is `undefined` in a
+ * worker of the script's, where Node loads the agent again.
+ */
+export function agentConfig<Config>(agentPath: string): Config | undefined {
+  const at = process.execArgv.indexOf(agentPath);
+  if (at > 0) process.execArgv.splice(at - 1, 2);
+  const text = process.env[AGENT_VARIABLE];
+  if (text === undefined) return undefined;
+  const { config, spreads } = JSON.parse(text) as AgentMessage;
+  if (!spreads) delete process.env[AGENT_VARIABLE];
+  return config as Config;
+}
+
+const nap = new Int32Array(new SharedArrayBuffer(4));
+
+/** Blocks the thread without using the CPU. */
+export function sleep(ms: number): void {
+  Atomics.wait(nap, 0, 0, ms);
+}
+
+/** Taken now, because the trace agent replaces it. */
+const write = writeSync;
+
+/** Blocks until it is written, so it survives a crash or a script that never yields. */
+export function writeAll(fd: number, bytes: Uint8Array, length: number = bytes.length): void {
+  for (let done = 0; done < length; ) {
+    try {
+      done += write(fd, bytes, done, length - done);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
+      sleep(1);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { examples } from './options';
+
+const COMMANDS = ['trace'];
+
+/** The status of a failure of uvscope's own, as opposed to the script's or a check's. */
+const FAILED = 2;
+
+function fail(error: NodeJS.ErrnoException): void {
+  if (error.code === 'EPIPE') return; // the reader has seen enough
+  // An error with no code is a fault in uvscope, and its stack is wanted.
+  console.error(typeof error.code === 'string' ? `error: ${error.message}` : error);
+  process.exitCode = FAILED;
+}
+
+const program = new Command('uvscope')
+  .description('See which libuv phase your code ran in.')
+  .version(require('../../package.json').version)
+  .enablePositionalOptions()
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : FAILED))
+  .addHelpText('after', examples('trace app.js', 'help trace'));
+
+// Loading only the command in use keeps start-up short.
+const named = COMMANDS.filter((name) => name === process.argv[2]);
+for (const name of named.length > 0 ? named : COMMANDS) require(`./${name}`).declare(program);
+
+// Each write's own callback reports its failure.
+process.stdout.on('error', () => {});
+program.parseAsync().catch(fail);

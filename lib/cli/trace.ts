@@ -1,0 +1,97 @@
+import type { Command } from 'commander';
+import { styleFor } from '../report/style';
+import { TraceText } from '../report/trace';
+import type { TraceEvent } from '../trace/decoder';
+import type { TraceLine } from '../trace/lines';
+import { trace } from '../trace/trace';
+import { endAs, examples, jsonOption, nodeOption, takingScript } from './options';
+import { OutputFile, print } from './output';
+
+interface Flags {
+  phases?: boolean;
+  node?: string;
+  json?: string;
+}
+
+/** Prints rows as they come. At a terminal it also shows an unfinished line, which may be a prompt. */
+class Screen {
+  readonly text = new TraceText(styleFor(process.stdout));
+  #pending = this.text.heading();
+
+  show(events: TraceEvent[], unfinished: TraceLine | undefined): Promise<void> {
+    let rows = this.#pending;
+    for (const event of events) rows += this.text.event(event);
+    this.#pending = '';
+    if (unfinished && process.stdout.isTTY) {
+      // Only what fits in one row can be erased again.
+      rows += this.text.line({
+        ...unfinished,
+        text: unfinished.text.slice(0, Math.max(20, process.stdout.columns - 48)),
+      });
+      this.#pending = '\r\x1b[K';
+    }
+    return print(rows);
+  }
+}
+
+/** Writes lines as they come, so that any number of them fit in bounded memory. */
+class JsonWriter {
+  readonly #file: OutputFile;
+  #separator = '{"lines":[\n';
+
+  constructor(file: OutputFile) {
+    this.#file = file;
+  }
+
+  add(events: TraceEvent[]): Promise<void> | undefined {
+    const lines = events.filter((event) => 'text' in event);
+    if (lines.length === 0) return undefined;
+    const text = this.#separator + JSON.stringify(lines).slice(1, -1);
+    this.#separator = ',\n';
+    return this.#file.write(text);
+  }
+
+  end(rest: object): Promise<void> {
+    const opening = this.#separator === ',\n' ? '' : this.#separator;
+    return this.#file.end(`${opening}],\n${JSON.stringify(rest).slice(1)}\n`);
+  }
+}
+
+/** How many entries a file holds. */
+const KEEP = 200_000;
+
+async function run(script: string, args: string[], flags: Flags): Promise<void> {
+  const json =
+    flags.json === undefined ? undefined : new JsonWriter(new OutputFile(flags.json, [script]));
+  const screen = flags.json === '-' ? undefined : new Screen();
+  const result = await trace(script, {
+    args,
+    node: flags.node,
+    phases: flags.phases,
+    foreground: true,
+    keep: json && flags.phases ? KEEP : 0,
+    onEvents: (events, unfinished) =>
+      Promise.all([json?.add(events), screen?.show(events, unfinished)]),
+  });
+  await json?.end({ ...result, lines: undefined, dropped: { ...result.dropped, lines: 0 } });
+  if (screen) await print(screen.text.ending(result));
+  endAs(result);
+}
+
+export function declare(program: Command): void {
+  takingScript(program.command('trace'))
+    .summary('in which iteration and phase was each line printed?')
+    .description('Run a script, and label each line that it prints with its iteration and phase.')
+    .option('-p, --phases', 'also show every phase entry, and the time asleep in poll')
+    .addOption(nodeOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'trace app.js',
+        'trace --phases app.js --port 3000',
+        'trace --json trace.json app.mjs',
+      ),
+    )
+    .action(run);
+}

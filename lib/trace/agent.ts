@@ -1,0 +1,51 @@
+// Loaded into the traced process, before its script.
+import { agentConfig, writeAll } from '../child/agent';
+import { addon } from '../loop/addon';
+import { originNs } from '../loop/clock';
+import { host } from '../loop/host';
+import { PHASES } from '../loop/phase';
+import { phaseMask } from '../loop/watchers';
+import { captureOutput } from './capture';
+import { FrameKind, FrameWriter, VIAS } from './frames';
+import { via } from './via';
+
+export interface TraceConfig {
+  mark: string;
+  phases: boolean;
+}
+
+function start({ mark, phases }: TraceConfig): void {
+  const frames = new FrameWriter(mark, (bytes, length) => writeAll(1, bytes, length));
+  const watchers = host.pin();
+  const origin = originNs();
+  // Taken now, in case the script fakes its timers.
+  const nowMs = performance.now.bind(performance);
+  const exact = Number(host.precision === 'exact');
+  frames.write({ kind: FrameKind.start, flag: exact, position: 0, timeNs: origin, sleptNs: 0 });
+
+  captureOutput((kind, bytes) => {
+    const timeNs = Math.round(nowMs() * 1e6);
+    frames.write(
+      { kind, flag: VIAS.indexOf(via()), position: host.position(), timeNs, sleptNs: 0 },
+      bytes,
+    );
+  });
+
+  if (!phases) return;
+  addon.meterSleep();
+  watchers.listen(
+    phaseMask(PHASES),
+    (position, hrtimeNs, sleptNs) =>
+      frames.write({
+        kind: FrameKind.entry,
+        flag: 0,
+        position,
+        timeNs: hrtimeNs - origin,
+        sleptNs,
+      }),
+    true,
+  );
+}
+
+const config = agentConfig<TraceConfig>(__filename);
+if (config) start(config);

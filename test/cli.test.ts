@@ -1,0 +1,66 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { CLI, cli, folder, ROOT, run, script } from './support/child';
+
+const SCRIPT_COMMANDS = ['trace'];
+const COMMANDS = [...SCRIPT_COMMANDS];
+
+async function expectOneLine(args, message, options) {
+  const { stdout, stderr, code } = await cli(args, options);
+  expect([stdout, stderr.split('\n'), code]).toEqual(['', [expect.stringMatching(message), ''], 2]);
+}
+
+test('--version and --help', async () => {
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  expect((await cli(['--version'])).stdout).toBe(`${version}\n`);
+  const { stdout } = await cli(['--help']);
+  for (const name of COMMANDS) expect(stdout).toContain(`\n  ${name} `);
+});
+
+test.each(COMMANDS)('%s --help has examples', async (name) => {
+  expect((await cli([name, '--help'])).stdout).toContain(`$ uvscope ${name}`);
+});
+
+test.each(SCRIPT_COMMANDS)('%s refuses bad input in one line, before it runs', async (name) => {
+  const cwd = folder({ 'a.js': "require('fs').writeFileSync('ran', '')", 'old.json': 'kept' });
+  await expectOneLine([name, '--json', 'old.json', 'gone.js'], /Cannot find the script 'gone.js'/, {
+    cwd,
+  });
+  await expectOneLine([name, '--node', 'no/node', 'a.js'], /'no\/node' as Node: no such file/, {
+    cwd,
+  });
+  await expectOneLine([name, '--node', '/bin/true', 'a.js'], /it is not Node/, { cwd });
+  await expectOneLine([name, '--json', 'no/a.json', 'a.js'], /Cannot write 'no\/a.json': no such/, {
+    cwd,
+  });
+  await expectOneLine([name, '--json', 'a.js/x', 'a.js'], /not a directory/, { cwd });
+  await expectOneLine([name, '--json', '.', 'a.js'], /it is a directory/, { cwd });
+  await expectOneLine([name, '--json', 'a.js', 'a.js'], /it is the script/, { cwd });
+  expect([existsSync(join(cwd, 'ran')), readFileSync(join(cwd, 'old.json'), 'utf8')]).toEqual([
+    false,
+    'kept',
+  ]);
+});
+
+test('a closed pipe ends the command and its script quietly', async () => {
+  const path = script("for (;;) console.log('more');");
+  const pipeline = ['-c', '"$@" | head -n 1', 'sh', process.execPath, CLI, 'trace', path];
+  expect(await run(pipeline, { command: 'sh' })).toMatchObject({ stderr: '', code: 0 });
+});
+
+test('colour appears only on a terminal, and never under NO_COLOR', async () => {
+  const terminal = script('Object.assign(process.stdout, { isTTY: true, columns: 80 });');
+  const args = [CLI, 'trace', script("console.log('a\\rb\\x1b[2J')")];
+  const output = async (flags, env) =>
+    (await run([...flags, ...args], { env: { TERM: 'xterm', ...env } })).stdout;
+  expect(await output([])).toContain('│ a␍b␛[2J\n');
+  expect(await output([])).not.toContain('\x1b');
+  expect(await output(['-r', terminal])).toContain('\x1b[');
+  expect(await output(['-r', terminal], { NO_COLOR: '1' })).not.toContain('\x1b');
+});
+
+test('--json - prints nothing but the result, even for a script that prints nothing', async () => {
+  const { stdout } = await cli(['trace', '--json', '-', script('')]);
+  expect(JSON.parse(stdout)).toMatchObject({ formatVersion: 1, exitCode: 0, lines: [] });
+});
