@@ -3,11 +3,16 @@ import { CLI, compare, nodeMs, script, target } from './measure';
 export async function tracing(): Promise<void> {
   const empty = script('empty.js', '');
   const small = script('small.js', "setImmediate(() => console.log('x'));");
+  const relay = script(
+    'relay.js',
+    "require('child_process').spawn(process.execPath, [process.argv[2]]).stdout.pipe(process.stdout);",
+  );
   const ms = await compare(
     'trace of a one-line script (ms)',
     {
       'bare start-up': () => nodeMs(empty),
       'the script': () => nodeMs(small),
+      'one Node piping another': () => nodeMs(relay, small),
       trace: () => nodeMs(CLI, 'trace', small),
     },
     31,

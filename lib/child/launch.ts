@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { argumentError, codedError } from '../loop/errors';
+import { ROOT } from '../loop/root';
 import { checkOptions, checkPath, checkSignal } from '../loop/validate';
-import { AGENT_VARIABLE, type AgentMessage } from './agent';
+import { AGENT_VARIABLE, type AgentMessage } from './inside';
 import type { Runtime } from './runtime';
 
 /** The options of every function that runs a user's script. */
@@ -40,9 +41,12 @@ export function findScript(script: string, options: ScriptOptions): Script {
   return { path, args };
 }
 
-/** A module that is loaded before the script, and reads `config` with `agentConfig()`. */
+/**
+ * An experiment's `agent.ts`, which is loaded before the script and reads `config` with
+ * `agentConfig()`. Each is bundled into one file, since loading modules is most of its cost.
+ */
 export interface Agent {
-  path: string;
+  experiment: string;
   config: unknown;
   /** Whether it also goes into the script's workers and child Nodes. */
   spreads?: boolean;
@@ -83,12 +87,13 @@ export class Child {
     const env = { ...process.env };
     const flags: string[] = [];
     if (agent) {
+      const path = join(ROOT, 'dist', agent.experiment, 'agent.js');
       const message: AgentMessage = { config: agent.config, spreads: agent.spreads ?? false };
       env[AGENT_VARIABLE] = JSON.stringify(message);
       // `--import` would change how the script's entry file is loaded.
       if (agent.spreads)
-        env.NODE_OPTIONS = `--require ${JSON.stringify(agent.path)} ${env.NODE_OPTIONS ?? ''}`;
-      else flags.push('--require', agent.path);
+        env.NODE_OPTIONS = `--require ${JSON.stringify(path)} ${env.NODE_OPTIONS ?? ''}`;
+      else flags.push('--require', path);
     }
     this.sharesTerminal = stdin === 'inherit' && isatty(0);
     const outputs = reports ? [stdout, stderr, reports] : [stdout, stderr];

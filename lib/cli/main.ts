@@ -2,7 +2,10 @@
 import { Command } from 'commander';
 import { examples } from './options';
 
-const COMMANDS = ['trace'];
+/** Loading only the command in use keeps start-up short. */
+const COMMANDS: Record<string, () => { declare(program: Command): void }> = {
+  trace: () => require('./trace'),
+};
 
 /** The status of a failure of uvscope's own, as opposed to the script's or a check's. */
 const FAILED = 2;
@@ -21,9 +24,8 @@ const program = new Command('uvscope')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : FAILED))
   .addHelpText('after', examples('trace app.js', 'help trace'));
 
-// Loading only the command in use keeps start-up short.
-const named = COMMANDS.filter((name) => name === process.argv[2]);
-for (const name of named.length > 0 ? named : COMMANDS) require(`./${name}`).declare(program);
+const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) load().declare(program);
 
 // Each write's own callback reports its failure.
 process.stdout.on('error', () => {});

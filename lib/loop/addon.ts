@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import { codedError } from './errors';
+import { ROOT } from './root';
 
 /** As `Handles::Kind` in native/loop/handles.h. */
 export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, queue: 5 } as const;
@@ -64,8 +64,6 @@ export interface Addon {
   /** 1, 0, or -1 if V8 cannot be asked. */
   inMicrotask(): number;
 }
-
-const ROOT = join(__dirname, '..', '..');
 
 /** Bun's `uv_*` functions abort and Deno has no libuv loop, so they must never load the addon. */
 function checkRuntime(): void {

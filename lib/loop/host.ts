@@ -19,7 +19,6 @@ export class Host extends ObservedLoop {
   readonly #watchers = new Watchers(HOST, throwUncaught);
   #timing: { loopStart: number } | undefined;
   #attached = false;
-  #pinned = false;
 
   /** `'markers'` if the stack cannot be read here; what markers cannot settle is then `unknown`. */
   get precision(): 'exact' | 'markers' {
@@ -41,7 +40,6 @@ export class Host extends ObservedLoop {
   detach(): void {
     if (!this.#attached) return;
     this.#watchers.stopAll();
-    if (this.#pinned) return;
     this.#attached = false;
     process.off('beforeExit', addon.runEnded);
     addon.detach();
@@ -59,13 +57,8 @@ export class Host extends ObservedLoop {
     return position === MAIN && this.#timing?.loopStart !== -1 ? OUTSIDE : position;
   }
 
-  /** @internal For an agent: the probe stays on, whatever the watched program does with it. */
-  pin(): Watchers {
-    this.#pinned = true;
-    return this.watch();
-  }
-
-  protected watch(): Watchers {
+  /** @internal */
+  watch(): Watchers {
     this.attach();
     return this.#watchers;
   }

@@ -139,7 +139,8 @@ export class Loop extends ObservedLoop implements Disposable {
     request(this.#core, 'connect', socketPath, callback);
   }
 
-  protected watch(): Watchers {
+  /** @internal */
+  watch(): Watchers {
     this.#core.checkOpen();
     return this.#core.watchers;
   }

@@ -7,8 +7,8 @@ export abstract class ObservedLoop {
   /** The phase and iteration that the loop is in now. */
   abstract where(): Position;
 
-  /** The loop's watchers, ready for another. */
-  protected abstract watch(): Watchers;
+  /** @internal The loop's watchers, ready for another. */
+  abstract watch(): Watchers;
 
   /** Calls `listener` as libuv enters each phase, or one phase, before that phase's callbacks. */
   onPhase(listener: PhaseListener): Subscription;

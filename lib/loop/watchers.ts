@@ -16,8 +16,8 @@ export interface Subscription extends Disposable {
 interface Listening {
   mask: number;
   listener: RawListener;
-  /** An agent's listener, which the watched program can neither notice nor stop. */
-  hidden: boolean;
+  /** Whether ticks run after it on the host. An agent's must not run the watched program's. */
+  drains: boolean;
 }
 
 export function phaseMask(phases: readonly Phase[]): number {
@@ -49,8 +49,8 @@ export class Watchers {
   }
 
   /** Returns the function that stops it. */
-  listen(mask: number, listener: RawListener, hidden: boolean = false): () => void {
-    const added = { mask, listener, hidden };
+  listen(mask: number, listener: RawListener, drains: boolean = true): () => void {
+    const added = { mask, listener, drains };
     this.#update([...this.#listening, added]);
     return () => this.#remove((listening) => listening === added);
   }
@@ -75,11 +75,11 @@ export class Watchers {
     };
   }
 
-  /** Ends every watcher that is not hidden. What the sinks have written stays readable. */
+  /** Ends every watcher. What the sinks have written stays readable. */
   stopAll(): void {
     for (const sink of this.#sinks) addon.removeSink(this.#loop, sink);
     this.#sinks.clear();
-    this.#remove(({ hidden }) => !hidden);
+    this.#remove(() => true);
   }
 
   #remove(matches: (listening: Listening) => boolean): void {
@@ -96,6 +96,6 @@ export class Watchers {
       this.#loop,
       listening.reduce((all, { mask }) => all | mask, 0),
     );
-    if (this.#loop === HOST) addon.setDraining(listening.some(({ hidden }) => !hidden));
+    if (this.#loop === HOST) addon.setDraining(listening.some(({ drains }) => drains));
   }
 }

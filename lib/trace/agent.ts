@@ -1,5 +1,5 @@
 // Loaded into the traced process, before its script.
-import { agentConfig, writeAll } from '../child/agent';
+import { agentConfig, writeAll } from '../child/inside';
 import { addon } from '../loop/addon';
 import { originNs } from '../loop/clock';
 import { host } from '../loop/host';
@@ -16,7 +16,7 @@ export interface TraceConfig {
 
 function start({ mark, phases }: TraceConfig): void {
   const frames = new FrameWriter(mark, (bytes, length) => writeAll(1, bytes, length));
-  const watchers = host.pin();
+  const watchers = host.watch();
   const origin = originNs();
   // Taken now, in case the script fakes its timers.
   const nowMs = performance.now.bind(performance);
@@ -43,9 +43,9 @@ function start({ mark, phases }: TraceConfig): void {
         timeNs: hrtimeNs - origin,
         sleptNs,
       }),
-    true,
+    false,
   );
 }
 
-const config = agentConfig<TraceConfig>(__filename);
+const config = agentConfig<TraceConfig>();
 if (config) start(config);

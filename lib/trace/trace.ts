@@ -62,7 +62,7 @@ export async function trace(script: string, options: TraceOptions = {}): Promise
   const child = new Child({
     runtime,
     script: found,
-    agent: { path: require.resolve('./agent'), config },
+    agent: { experiment: 'trace', config },
     stdin: foreground ? 'inherit' : 'ignore',
     stdout(chunk: Buffer): unknown {
       stdoutChunks++;

@@ -22,7 +22,7 @@ async function expectAsPlainNode(args, options) {
 test('argv, execArgv, the environment, require.main, stdin and the exit code', async () => {
   const path = script(
     `#!/usr/bin/env node\r
-    console.log(process.argv, process.execArgv, require.main === module, Object.keys(process.env));\r
+    console.log(process.argv, process.execArgv, require.main === module, Object.keys(process.env), Object.keys(require.cache));\r
     process.stdin.on('data', (data) => console.log(String(data)));\r
     const { Worker } = require('node:worker_threads');
     process.stdin.on('end', () => new Worker('console.log(process.execArgv)', { eval: true }));

@@ -10,10 +10,16 @@ export interface AgentMessage {
 
 /**
  * Returns the agent's configuration, and removes the traces of its loading. It is `undefined` in a
- * worker of the script's, where Node loads the agent again.
+ * worker of the script's, where Node loads the agent again. `module` is the agent's bundle.
  */
-export function agentConfig<Config>(agentPath: string): Config | undefined {
-  const at = process.execArgv.indexOf(agentPath);
+export function agentConfig<Config>(): Config | undefined {
+  // If the script loads uvscope too, it then gets a probe of its own and cannot disturb the agent's.
+  const forget = ({ id, children }: NodeJS.Module): void => {
+    delete require.cache[id];
+    children.forEach(forget);
+  };
+  forget(module);
+  const at = process.execArgv.indexOf(__filename);
   if (at > 0) process.execArgv.splice(at - 1, 2);
   const text = process.env[AGENT_VARIABLE];
   if (text === undefined) return undefined;
