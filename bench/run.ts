@@ -3,8 +3,9 @@ import { cpus } from 'node:os';
 import * as commands from './commands';
 import * as host from './host';
 import * as loop from './loop';
+import * as races from './races';
 
-const sections: Record<string, () => Promise<void>> = { ...loop, ...host, ...commands };
+const sections: Record<string, () => Promise<void>> = { ...loop, ...host, ...commands, ...races };
 
 async function main(wanted: string[]): Promise<void> {
   const { node, uv } = process.versions;

@@ -3,6 +3,7 @@
 #include <napi.h>
 
 #include "bind.h"
+#include "host/hold.h"
 #include "host/microtasks.h"
 #include "state.h"
 
@@ -55,6 +56,8 @@ bool IsAlive(Loop& loop) { return uv_loop_alive(loop.uv()) != 0; }
 uint64_t NowMs(Loop& loop) { return uv_now(loop.uv()); }
 void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
+uint64_t HostNowMs(Host& host) { return uv_now(host.uv()); }
+void HoldHostTimers(Host& host, bool hold) { HoldTimers(host.uv(), hold); }
 int AskMicrotask(State&) { return InMicrotask(); }
 
 class Exports {
@@ -114,6 +117,8 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnHost, &Host::IsExact>("isExact");
   exports.Add<OnHost, &Host::SetDraining>("setDraining");
   exports.Add<OnHost, &Host::MeterSleep>("meterSleep");
+  exports.Add<OnHost, HostNowMs>("hostNowMs");
+  exports.Add<OnHost, HoldHostTimers>("holdTimers");
   exports.Add<OnState, AskMicrotask>("inMicrotask");
   return object;
 }

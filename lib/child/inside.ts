@@ -1,5 +1,5 @@
-// The child's side of launch.ts.
-import { writeSync } from 'node:fs';
+// The child's side of the other files here.
+import { appendFileSync, writeSync } from 'node:fs';
 
 export const AGENT_VARIABLE = 'UVSCOPE_AGENT';
 
@@ -48,4 +48,19 @@ export function writeAll(fd: number, bytes: Uint8Array, length: number = bytes.l
       sleep(1);
     }
   }
+}
+
+/** Adds a line of JSON to a `ReportFile`. Any process or thread may do so. */
+export function report(path: string, value: unknown): void {
+  appendFileSync(path, `${JSON.stringify(value)}\n`);
+}
+
+/** The body of a module that `runJob` starts. The process ends when `work` does. */
+export function serveJob<Input, Message>(
+  work: (input: Input, send: (message: Message) => void) => unknown,
+): void {
+  const send = (message: Message): void => writeAll(1, Buffer.from(`${JSON.stringify(message)}\n`));
+  void Promise.resolve(work(JSON.parse(process.argv[2] as string), send)).then(() =>
+    process.exit(),
+  );
 }

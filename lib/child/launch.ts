@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
@@ -14,7 +15,7 @@ export interface ScriptOptions {
   /** The script's arguments. */
   args?: readonly string[];
   /** Stops the work early. The result holds what there was. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 export interface Script {
@@ -62,8 +63,6 @@ export interface Launch {
   stdin?: 'inherit' | 'ignore' | undefined;
   stdout: Reader | 'inherit' | 'ignore' | number;
   stderr: Reader | 'inherit' | 'ignore';
-  /** Reads what the agent writes with `report()`. */
-  reports?: Reader;
 }
 
 export interface Ending {
@@ -83,7 +82,7 @@ export class Child {
   readonly sharesTerminal: boolean;
   readonly #process: ChildProcess;
 
-  constructor({ runtime, script, agent, stdin = 'ignore', stdout, stderr, reports }: Launch) {
+  constructor({ runtime, script, agent, stdin = 'ignore', stdout, stderr }: Launch) {
     const env = { ...process.env };
     const flags: string[] = [];
     if (agent) {
@@ -96,7 +95,7 @@ export class Child {
       else flags.push('--require', path);
     }
     this.sharesTerminal = stdin === 'inherit' && isatty(0);
-    const outputs = reports ? [stdout, stderr, reports] : [stdout, stderr];
+    const outputs = [stdout, stderr];
     this.#process = spawn(runtime.path, [...flags, script.path, ...script.args], {
       env,
       stdio: [stdin, ...outputs.map((output) => (typeof output === 'function' ? 'pipe' : output))],
@@ -111,7 +110,7 @@ export class Child {
     this.ended = Promise.all([exited, ...reading]).then(
       ([[exitCode, signal]]) => ({ exitCode, signal }),
       (error) => {
-        this.killAll('SIGKILL');
+        this.destroy();
         throw error;
       },
     );
@@ -125,6 +124,18 @@ export class Child {
     this.#process.kill(signal);
   }
 
+  /** Ends it and all that it started, even what has left its process group. */
+  destroy(): void {
+    const running = this.#process.exitCode === null && this.#process.signalCode === null;
+    const strays = running ? descendants(this.pid) : [];
+    this.killAll('SIGKILL');
+    for (const pid of strays) {
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch {} // it went with the group
+    }
+  }
+
   /** Signals its children too, as a terminal does. */
   killAll(signal: NodeJS.Signals): void {
     try {
@@ -132,6 +143,19 @@ export class Child {
     } catch {
       this.kill(signal); // it has no group of its own, or that is gone
     }
+  }
+}
+
+/** On Linux; elsewhere the process group must do. */
+function descendants(pid: number): number[] {
+  try {
+    return readdirSync(`/proc/${pid}/task`)
+      .flatMap(
+        (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+      )
+      .flatMap((child) => [Number(child), ...descendants(Number(child))]);
+  } catch {
+    return [];
   }
 }
 

@@ -30,6 +30,12 @@ export function header({ node, libuv }: Runtime): ResultHeader {
 
 const DESCRIBE = 'JSON.stringify(process.versions)';
 
+/** For a function that compares: this Node, one other, or several. */
+export function findRuntimes(node: string | readonly string[] | undefined): Promise<Runtime[]> {
+  const paths = [node].flat();
+  return Promise.all((paths.length > 0 ? paths : [undefined]).map(findRuntime));
+}
+
 /** Asks the program at `path` what it is. */
 export async function findRuntime(path: string | undefined): Promise<Runtime> {
   if (path === undefined) return THIS_RUNTIME;

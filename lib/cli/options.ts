@@ -1,9 +1,32 @@
 import { constants } from 'node:os';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Ending } from '../child/launch';
 
 export function nodeOption(): Option {
   return new Option('--node <path>', 'the Node to use, in place of this one');
+}
+
+export function nodesOption(): Option {
+  const description = 'the Node to use, in place of this one; repeat it to compare several';
+  return new Option('--node <path>', description).argParser((path, paths: string[] | undefined) => [
+    ...(paths ?? []),
+    path,
+  ]);
+}
+
+/** The library checks the range. */
+export function parseNumber(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text.trim()))
+    throw new InvalidArgumentError('Expected a number, 0 or more.');
+  return Number(text);
+}
+
+/** Takes seconds, or a number with `ms`, `s` or `m`, and gives milliseconds. */
+export function parseDuration(text: string): number {
+  const [, figure, unit = 's'] = /^(\d*\.?\d+)(ms|s|m)?$/.exec(text) ?? [];
+  if (figure === undefined)
+    throw new InvalidArgumentError('Expected a time, such as 500ms, 10s or 2m.');
+  return Math.ceil(Number(figure) * (unit === 'ms' ? 1 : unit === 's' ? 1000 : 60_000));
 }
 
 export function jsonOption(): Option {

@@ -1,6 +1,7 @@
 import { accessSync, closeSync, constants, openSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { codedError } from '../loop/errors';
+import { type Style, styleFor } from '../report/style';
 
 function refusal(path: string, inputs: string[]): string | undefined {
   try {
@@ -49,4 +50,29 @@ export function print(text: string): Promise<void> {
   return new Promise((resolve, reject) => {
     process.stdout.write(text, (error) => (error ? reject(error) : resolve()));
   });
+}
+
+export interface OutputFlags {
+  json?: string;
+}
+
+/** Where a command's result goes. Making one checks every path. */
+export class Outputs {
+  readonly json: OutputFile | undefined;
+  /** False if a file has taken stdout. */
+  readonly printsReport: boolean;
+
+  constructor(flags: OutputFlags, ...inputs: string[]) {
+    this.json = flags.json === undefined ? undefined : new OutputFile(flags.json, inputs);
+    this.printsReport = flags.json !== '-';
+  }
+
+  /** Files come first, so that a closed pipe cannot cost them. */
+  async deliver<Result>(
+    result: Result,
+    render: (result: Result, style: Style) => string,
+  ): Promise<void> {
+    await this.json?.end(`${JSON.stringify(result, null, 2)}\n`);
+    if (this.printsReport) await print(render(result, styleFor(process.stdout)));
+  }
 }

@@ -5,12 +5,11 @@ import type { TraceEvent } from '../trace/decoder';
 import type { TraceLine } from '../trace/lines';
 import { trace } from '../trace/trace';
 import { endAs, examples, jsonOption, nodeOption, takingScript } from './options';
-import { OutputFile, print } from './output';
+import { type OutputFile, type OutputFlags, Outputs, print } from './output';
 
-interface Flags {
+interface Flags extends OutputFlags {
   phases?: boolean;
   node?: string;
-  json?: string;
 }
 
 /** Prints rows as they come. At a terminal it also shows an unfinished line, which may be a prompt. */
@@ -61,9 +60,9 @@ class JsonWriter {
 const KEEP = 200_000;
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const json =
-    flags.json === undefined ? undefined : new JsonWriter(new OutputFile(flags.json, [script]));
-  const screen = flags.json === '-' ? undefined : new Screen();
+  const outputs = new Outputs(flags, script);
+  const json = outputs.json && new JsonWriter(outputs.json);
+  const screen = outputs.printsReport ? new Screen() : undefined;
   const result = await trace(script, {
     args,
     node: flags.node,

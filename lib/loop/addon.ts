@@ -61,6 +61,8 @@ export interface Addon {
   isExact(): boolean;
   setDraining(drains: boolean): void;
   meterSleep(): void;
+  hostNowMs(): number;
+  holdTimers(hold: boolean): void;
   /** 1, 0, or -1 if V8 cannot be asked. */
   inMicrotask(): number;
 }

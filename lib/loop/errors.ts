@@ -13,7 +13,8 @@ export type ErrorCode =
   | 'ERR_UVSCOPE_LOAD_FAILED'
   | 'ERR_UVSCOPE_SCRIPT_NOT_FOUND'
   | 'ERR_UVSCOPE_BAD_NODE'
-  | 'ERR_UVSCOPE_BAD_OUTPUT';
+  | 'ERR_UVSCOPE_BAD_OUTPUT'
+  | 'ERR_UVSCOPE_EXPERIMENT_FAILED';
 
 export function codedError(
   code: ErrorCode,

@@ -83,7 +83,7 @@ export async function trace(script: string, options: TraceOptions = {}): Promise
     },
   });
   const ended = foreground ? forwardSignals(child) : child.ended;
-  const ending = await whileAbortable(options.signal, () => child.killAll('SIGKILL'), ended);
+  const ending = await whileAbortable(options.signal, () => child.destroy(), ended);
   decoder.end();
   await deliver();
   const { originNs = 0, exact = true } = decoder.start ?? {};

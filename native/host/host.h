@@ -30,6 +30,7 @@ class Host final : Probe::Owner {
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
   void MoveMarkersFirst();
 
+  uv_loop_t* uv() { return loop_; }
   Probe& probe() { return probe_; }
 
  private:

@@ -1,0 +1,79 @@
+import { type Command, Option } from 'commander';
+import { type RaceOptions, race } from '../race/race';
+import { renderRace } from '../report/race';
+import {
+  examples,
+  jsonOption,
+  nodesOption,
+  parseDuration,
+  parseNumber,
+  takingScript,
+} from './options';
+import { type OutputFlags, Outputs } from './output';
+import { working } from './work';
+
+interface Flags extends RaceOptions, OutputFlags {
+  timeout?: number;
+  maxDelay?: number;
+  failOnRace?: boolean;
+}
+
+async function run(script: string, args: string[], flags: Flags): Promise<void> {
+  const outputs = new Outputs(flags, script);
+  const options = { ...flags, args, timeoutMs: flags.timeout, maxDelayMs: flags.maxDelay };
+  const result = await working((work) => race(script, { ...options, ...work }));
+  if (flags.failOnRace && result.results.some((run) => run.outcomes.length > 1))
+    process.exitCode ??= 1;
+  await outputs.deliver(result, renderRace);
+}
+
+export function declare(program: Command): void {
+  takingScript(program.command('race'))
+    .summary('which outputs can a script give, how often, and why?')
+    .description('Run a script in many fresh processes, and group them by output and exit code.')
+    .option(
+      '-n, --trials <count>',
+      'trials on each Node (100; 60 to explore; 10 to replay)',
+      parseNumber,
+    )
+    .option('--explain', 'add instrumented runs that say why each side won')
+    .addOption(
+      new Option('--force <side>', 'make one side of each real race win')
+        .choices(['timer', 'immediate'])
+        .conflicts(['explore', 'replay']),
+    )
+    .addOption(
+      new Option('--explore', 'delay the loop between phases to find rare orders').conflicts(
+        'replay',
+      ),
+    )
+    .option('--replay <token>', 'show an explored outcome again')
+    .option('--seed <number>', 'choose other delays to explore (1)', parseNumber)
+    .option(
+      '--max-delay <time>',
+      'the most that exploring delays one run by (750ms)',
+      parseDuration,
+    )
+    .option('--children', "also steer the script's workers and child Nodes, as test runners need")
+    .addOption(
+      new Option('--by <what>', 'what makes outcomes differ (output)').choices([
+        'output',
+        'exit-code',
+      ]),
+    )
+    .option('--fail-on-race', 'exit with 1 if there is more than one outcome, for CI')
+    .option('-j, --jobs <count>', 'trials at once; load shifts the odds (1)', parseNumber)
+    .option('--timeout <time>', 'end a trial and its children after this long (10s)', parseDuration)
+    .addOption(nodesOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples(
+        'race --explain flaky.js',
+        'race -n 500 --node node18 --node node24 flaky.js',
+        'race --force timer flaky.js',
+        'race --explore --fail-on-race --by exit-code flaky.test.js',
+      ),
+    )
+    .action(run);
+}

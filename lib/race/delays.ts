@@ -1,0 +1,59 @@
+// In the child: carries out a plan, pausing between phases as a slow or busy machine would.
+import { sleep } from '../child/inside';
+import { host } from '../loop/host';
+import { phaseMask } from '../loop/watchers';
+import { mix, type Plan } from './plan';
+import { CLOCK_MARGIN_MS, nextTick, nowMs, onScheduled, type Timeout } from './scheduled';
+
+/** Called at each of the plan's boundaries. Returns how long to wait, if that is at most `leftMs`. */
+type Pause = (leftMs: number) => number;
+
+function untilDeadlines({ skip, amount, choice }: Plan): Pause {
+  let made = 0;
+  let waiting: { timeout: Timeout; fromMs: number; skip: number }[] = [];
+  onScheduled({
+    timeout(timeout: Timeout): void {
+      if (choice === 0 || mix(choice, made++) % 2 === 1)
+        waiting.push({ timeout, fromMs: nowMs(), skip });
+    },
+  });
+  return (leftMs) => {
+    let longestMs = 0;
+    const now = nowMs();
+    for (const each of waiting) {
+      if (each.skip-- > 0 || each.timeout._destroyed) continue;
+      const waitMs =
+        each.fromMs + (each.timeout._idleTimeout * amount) / 100 + CLOCK_MARGIN_MS - now;
+      if (waitMs <= leftMs) longestMs = Math.max(longestMs, waitMs);
+    }
+    waiting = waiting.filter((each) => each.skip >= 0);
+    return longestMs;
+  };
+}
+
+function byCount({ kind, skip, amount }: Plan): Pause {
+  let passed = 0;
+  return (leftMs) => {
+    const index = passed++;
+    return index === skip || (kind === 'every' && index > skip) ? Math.min(amount, leftMs) : 0;
+  };
+}
+
+/** Runs `action` after the main script and the ticks and promise jobs that follow from it. */
+function afterMain(action: () => void, rounds: number = 3): void {
+  nextTick(() => (rounds === 0 ? action() : queueMicrotask(() => afterMain(action, rounds - 1))));
+}
+
+export function delayBy(plan: Plan): void {
+  const pause = plan.kind === 'deadline' ? untilDeadlines(plan) : byCount(plan);
+  let leftMs = plan.budgetMs;
+  const atBoundary = (): void => {
+    const waitMs = pause(leftMs);
+    leftMs -= waitMs;
+    if (waitMs > 0) sleep(waitMs);
+  };
+  // Since 1.48 libuv has chosen the due timers by the time of the timers entry, so that is too late.
+  const entry = plan.boundary === 'timers' ? 'close' : plan.boundary;
+  host.watch().listen(phaseMask([entry]), atBoundary, false);
+  if (plan.boundary === 'timers') afterMain(atBoundary);
+}

@@ -1,0 +1,164 @@
+import { checkWorkOptions, type WorkOptions } from '../child/job';
+import { findScript, type ScriptOptions } from '../child/launch';
+import { findRuntimes, header, type ResultHeader, type Runtime } from '../child/runtime';
+import { argumentError } from '../loop/errors';
+import { checkChoice, checkInteger } from '../loop/validate';
+import type { Side } from './contests';
+import { ContestLog, type Explanation } from './explain';
+import { fromToken, type Plan, planFor, toToken } from './plan';
+import { chooseTokens } from './replay';
+import { type Outcome, Tally } from './tally';
+import { repeat, runTrial, type TrialSetup } from './trial';
+
+export interface RaceOptions extends ScriptOptions, WorkOptions {
+  /** For each Node. 100 by default, 60 under `explore` and 10 under `replay`. */
+  trials?: number | undefined;
+  /** The Nodes to compare. This one by default. */
+  node?: string | readonly string[] | undefined;
+  /** How many trials run at once. 1 by default, since load shifts the odds. */
+  jobs?: number | undefined;
+  /** The time limit of one trial. 10,000 by default. */
+  timeoutMs?: number | undefined;
+  /** `'exit-code'` ignores the output, for test runners, which print times. */
+  by?: 'output' | 'exit-code' | undefined;
+  /** Add instrumented runs that say why each side won. */
+  explain?: boolean | undefined;
+  force?: Side | undefined;
+  explore?: boolean | undefined;
+  /** Chooses the delays of `explore`. 1 by default. */
+  seed?: number | undefined;
+  /** The most that `explore` delays one run by, in all. 750 by default. */
+  maxDelayMs?: number | undefined;
+  /** A token from an explored outcome. */
+  replay?: string | undefined;
+  /** Also explain, force or explore the script's workers and child Nodes. */
+  children?: boolean | undefined;
+}
+
+/** The trials on one Node. */
+export interface RaceRun {
+  node: string;
+  libuv: string;
+  path: string;
+  trials: number;
+  /** Commonest first. */
+  outcomes: Outcome[];
+  /** Trials whose outcome came after 1,000 others, and is not listed. */
+  ungrouped: number;
+  /** Under `force`, how the contests of the counted trials went. */
+  forced?: Explanation[];
+  /** Under `explain`, how they went in further runs, which are not counted. */
+  explained?: { trials: number; contests: Explanation[] };
+}
+
+export interface RaceResult extends ResultHeader {
+  script: string;
+  args: readonly string[];
+  by: 'output' | 'exit-code';
+  children: boolean;
+  /** How uvscope interfered with the counted trials, if it did. */
+  interference: 'force timer' | 'force immediate' | 'explore' | 'replay' | null;
+  /** Whether the signal ended it early. */
+  interrupted: boolean;
+  results: RaceRun[];
+}
+
+const EXPLAINED_TRIALS = 20;
+
+function checkInterference({ force, explore, replay }: RaceOptions): RaceResult['interference'] {
+  if (force !== undefined) checkChoice('force', force, ['timer', 'immediate']);
+  const chosen = [
+    force && (`force ${force}` as const),
+    explore && 'explore',
+    replay !== undefined && 'replay',
+  ] as const;
+  const [first = null, ...others] = chosen.filter((name) => typeof name === 'string');
+  if (others.length === 0) return first;
+  throw argumentError('value', 'options', 'one of force, explore and replay at most', [
+    first,
+    ...others,
+  ]);
+}
+
+/** Returns the delays of each trial, if there are to be any. */
+function planner({
+  explore,
+  replay,
+  seed = 1,
+  maxDelayMs = 750,
+}: RaceOptions): (index: number) => Plan | undefined {
+  checkInteger('seed', seed, 0, 2 ** 32 - 1);
+  checkInteger('maxDelayMs', maxDelayMs, 1, 600_000);
+  const replayed = replay === undefined ? undefined : fromToken(replay);
+  return (index) => (explore ? planFor(seed, index, maxDelayMs) : replayed);
+}
+
+/** Runs a script in many fresh processes, and counts the outcomes that it gives. */
+export async function race(script: string, options: RaceOptions = {}): Promise<RaceResult> {
+  const found = findScript(script, options);
+  checkWorkOptions(options);
+  const interference = checkInterference(options);
+  const planOf = planner(options);
+  const { jobs = 1, timeoutMs = 10_000, by = 'output', children = false, force, signal } = options;
+  const { trials = interference === 'explore' ? 60 : interference === 'replay' ? 10 : 100 } =
+    options;
+  checkInteger('trials', trials, 1, 10_000_000);
+  checkInteger('jobs', jobs, 1, 256);
+  checkInteger('timeoutMs', timeoutMs, 1, 2 ** 31 - 1);
+  checkChoice('by', by, ['output', 'exit-code']);
+  const runtimes = await findRuntimes(options.node);
+
+  const sides = runtimes.map((runtime) => ({
+    setup: { runtime, script: found, timeoutMs, by, children, signal } satisfies TrialSetup,
+    tally: new Tally(),
+    forced: new ContestLog(),
+    explained: new ContestLog(),
+    explainedTrials: 0,
+  }));
+  const extra = options.explain ? EXPLAINED_TRIALS : 0;
+  let done = 0;
+  /** The Nodes take turns, so that a slow spell of the machine falls on all alike. */
+  const onEach = (
+    count: number,
+    work: (side: (typeof sides)[0], index: number) => Promise<void>,
+  ): Promise<void> =>
+    repeat(count * sides.length, jobs, signal, async (i) => {
+      await work(sides[i % sides.length] as (typeof sides)[0], Math.floor(i / sides.length));
+      options.onProgress?.(++done, (trials + extra) * sides.length);
+    });
+
+  await onEach(trials, async ({ setup, tally, forced }, index) => {
+    const plan = planOf(index);
+    const trial = await (force ? forced.runTrial(setup, force) : runTrial(setup, plan && { plan }));
+    if (trial) tally.add(trial, plan && toToken(plan));
+  });
+  await onEach(extra, async (side) => {
+    if (await side.explained.runTrial(side.setup, undefined)) side.explainedTrials++;
+  });
+  if (options.explore)
+    for (const { setup, tally } of sides) await chooseTokens(setup, tally.groups);
+
+  const results = sides.map(
+    ({ setup, tally, forced, explained, explainedTrials }): RaceRun => ({
+      ...setup.runtime,
+      trials: tally.trials,
+      outcomes: tally.outcomes,
+      ungrouped: tally.ungrouped,
+      ...(force && { forced: forced.explanations }),
+      ...(options.explain && {
+        explained: { trials: explainedTrials, contests: explained.explanations },
+      }),
+    }),
+  );
+  const interrupted = signal?.aborted ?? false;
+  return {
+    ...header(runtimes[0] as Runtime),
+    script,
+    args: found.args,
+    by,
+    children,
+    interference,
+    interrupted,
+    results,
+  };
+}

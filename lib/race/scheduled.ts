@@ -1,0 +1,42 @@
+// In the child: notices the timers and immediates that the script schedules, by whatever API.
+import { createHook } from 'node:async_hooks';
+
+/** The fields of Node's `Timeout` and `Immediate` that have been the same from 18 to 26. */
+export interface Scheduled {
+  /** Once it is cleared or has finished. */
+  _destroyed: boolean;
+}
+
+export interface Timeout extends Scheduled {
+  /** On the loop's clock, less a base. It is set just after the timer is announced. */
+  _idleStart: number;
+  _idleTimeout: number;
+}
+
+export interface ScheduleHooks {
+  timeout(timeout: Timeout, asyncId: number): void;
+  immediate?(immediate: Scheduled, asyncId: number): void;
+  /** Before any callback, with the id that it was scheduled under. */
+  before?(asyncId: number): void;
+}
+
+export function onScheduled({ timeout, immediate, before }: ScheduleHooks): void {
+  createHook({
+    init(asyncId: number, type: string, _trigger: number, resource: object): void {
+      if (type === 'Timeout') timeout(resource as Timeout, asyncId);
+      else if (type === 'Immediate') immediate?.(resource as Scheduled, asyncId);
+    },
+    ...(before && { before }),
+  }).enable();
+}
+
+/** Taken now, in case the script fakes its timers. */
+export const { nextTick } = process;
+const { bigint } = process.hrtime;
+
+export function nowMs(): number {
+  return Number(bigint()) / 1e6;
+}
+
+/** The loop's clock counts whole milliseconds, and may be a coarse one that lags by another. */
+export const CLOCK_MARGIN_MS = 2;

@@ -1,0 +1,79 @@
+import type { Ending } from '../child/launch';
+import { type Share, share } from './share';
+import type { Trial } from './trial';
+
+export interface Outcome extends Ending {
+  /** The output, or its start if `truncated`. */
+  stdout: string;
+  truncated: boolean;
+  /** The start of the first such trial's stderr. It plays no part in the grouping. */
+  stderr: string;
+  timedOut: boolean;
+  count: number;
+  share: Share;
+  /** Under `explore`, the token that shows this outcome again. */
+  replay?: string;
+  /** How often that token did so when it was tried. */
+  replayed?: { count: number; trials: number };
+}
+
+export interface Group {
+  outcome: Omit<Outcome, 'share'>;
+  key: string;
+  /** Some of the tokens that gave it. */
+  tokens: string[];
+}
+
+const MAX_OUTCOMES = 1000;
+/** Once this much output is held, later outcomes keep only `SHORT_BYTES`. */
+const ROOM_BYTES = 1 << 24;
+const SHORT_BYTES = 1 << 12;
+const MAX_TOKENS = 8;
+
+/** Groups trials by outcome, in bounded memory. */
+export class Tally {
+  trials: number = 0;
+  /** Trials whose outcome came after `MAX_OUTCOMES` others. */
+  ungrouped: number = 0;
+  readonly #groups = new Map<string, Group>();
+  #room = ROOM_BYTES;
+
+  /** Commonest first. */
+  get groups(): Group[] {
+    return [...this.#groups.values()].sort((a, b) => b.outcome.count - a.outcome.count);
+  }
+
+  get outcomes(): Outcome[] {
+    return this.groups.map(({ outcome }) => ({
+      ...outcome,
+      share: share(outcome.count, this.trials),
+    }));
+  }
+
+  add(trial: Trial, token?: string): void {
+    this.trials++;
+    const group = this.#groups.get(trial.key) ?? this.#open(trial);
+    if (group === undefined) {
+      this.ungrouped++;
+      return;
+    }
+    group.outcome.count++;
+    if (token === undefined) return;
+    group.outcome.replay ??= token;
+    if (group.tokens.length < MAX_TOKENS && !group.tokens.includes(token)) group.tokens.push(token);
+  }
+
+  #open({ key, stdout, stderr, exitCode, signal, timedOut }: Trial): Group | undefined {
+    if (this.#groups.size >= MAX_OUTCOMES) return undefined;
+    const kept = stdout.kept(Math.max(this.#room, SHORT_BYTES));
+    this.#room -= kept.length;
+    const texts = {
+      stdout: String(kept),
+      truncated: kept.length < stdout.bytes,
+      stderr: String(stderr.kept()),
+    };
+    const group = { key, tokens: [], outcome: { ...texts, exitCode, signal, timedOut, count: 0 } };
+    this.#groups.set(key, group);
+    return group;
+  }
+}
