@@ -1,5 +1,5 @@
 // What `npm start` shows: a real libuv loop, stepped under each run mode, and the famous race.
-const { Loop } = require('uvscope');
+const { Loop, race: count } = require('uvscope');
 
 /** Runs `loop` and prints the phases of each iteration, with the callbacks that ran in them. */
 function show(title, mode, schedule) {
@@ -67,3 +67,13 @@ show('The same from an I/O callback, where the immediate always wins:', 'default
     sleep(2);
   }),
 );
+
+count(`${__dirname}/race.js`, { trials: 30 }).then(({ results: [{ trials, outcomes }] }) => {
+  console.log(`\nThe same race on Node's own loop, in ${trials} fresh processes:`);
+  for (const { stdout, count: times } of outcomes) {
+    console.log(
+      `  ${String(times).padStart(2)} ${'█'.repeat(times).padEnd(trials)} ${stdout.trim().replace('\n', ', ')}`,
+    );
+  }
+  console.log('\nNext, ask why: npx uvscope race --explain examples/race.js');
+});

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, cli, folder, ROOT, run, script } from './support/child';
 
-const SCRIPT_COMMANDS = ['trace'];
-const COMMANDS = [...SCRIPT_COMMANDS];
+const SCRIPT_COMMANDS = ['trace', 'race'];
+const COMMANDS = [...SCRIPT_COMMANDS, 'sweep', 'verify'];
 
 async function expectOneLine(args, message, options) {
   const { stdout, stderr, code } = await cli(args, options);
@@ -64,3 +64,16 @@ test('--json - prints nothing but the result, even for a script that prints noth
   const { stdout } = await cli(['trace', '--json', '-', script('')]);
   expect(JSON.parse(stdout)).toMatchObject({ formatVersion: 1, exitCode: 0, lines: [] });
 });
+
+test.each([
+  ['race -n 0 a.js', /trials to be an integer from 1/],
+  ['race -n many a.js', /'many' is invalid. Expected a number/],
+  ['race --timeout soon a.js', /Expected a time/],
+  ['race --force tick a.js', /Allowed choices are timer, immediate/],
+  ['race --force timer --explore a.js', /cannot be used with/],
+  ['race --replay nonsense a.js', /token from an explored outcome.*nonsense/],
+  ['sweep --gap 1,,2', /Expected a number/],
+  ['sweep --gap 99999999', /each gap.*0 to 1000000/],
+])('%s is refused in one line', (line, message) =>
+  expectOneLine(line.split(' '), message, { cwd: folder({ 'a.js': '' }) }),
+);

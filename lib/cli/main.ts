@@ -5,6 +5,9 @@ import { examples } from './options';
 /** Loading only the command in use keeps start-up short. */
 const COMMANDS: Record<string, () => { declare(program: Command): void }> = {
   trace: () => require('./trace'),
+  race: () => require('./race'),
+  sweep: () => require('./sweep'),
+  verify: () => require('./verify'),
 };
 
 /** The status of a failure of uvscope's own, as opposed to the script's or a check's. */
@@ -22,7 +25,7 @@ const program = new Command('uvscope')
   .version(require('../../package.json').version)
   .enablePositionalOptions()
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : FAILED))
-  .addHelpText('after', examples('trace app.js', 'help trace'));
+  .addHelpText('after', examples('trace app.js', 'race --explain flaky.js', 'verify', 'help race'));
 
 const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
 for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) load().declare(program);

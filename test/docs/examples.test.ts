@@ -49,7 +49,7 @@ describe.each(pages.filter((page) => page.endsWith('.md')))('%s', (page) => {
 test.each(readdirSync(join(ROOT, 'examples')))('examples/%s runs', async (name) => {
   const { stdout, ...ending } = await run([join(ROOT, 'examples', name)]);
   expect(ending).toEqual({ stderr: '', code: 0, signal: null });
-  expect(stdout).toMatch(/\b(check|timers)\b/);
+  expect(stdout).toMatch(/\b(check|timers|immediate)\b/);
 });
 
 test('docs/errors.md lists exactly the codes that there are', () => {

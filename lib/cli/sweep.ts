@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { renderSweep } from '../report/sweep';
+import { type SweepOptions, sweep } from '../sweep/sweep';
+import { examples, jsonOption, nodeOption, parseNumber } from './options';
+import { type OutputFlags, Outputs } from './output';
+import { working } from './work';
+
+async function run(flags: SweepOptions & OutputFlags & { gap?: number[] }): Promise<void> {
+  const outputs = new Outputs(flags);
+  const result = await working((work) => sweep({ ...flags, gapsUs: flags.gap, ...work }));
+  await outputs.deliver(result, renderSweep);
+}
+
+export function declare(program: Command): void {
+  program
+    .command('sweep')
+    .summary('how does the timer-immediate race depend on the time before the loop starts?')
+    .description(
+      'Race a timer against an immediate on a private loop, varying the gap before it starts.',
+    )
+    .option('-n, --trials <count>', 'trials for each gap (300)', parseNumber)
+    .option('--gap <us,us,...>', 'gaps in microseconds (0 to 1000 in steps of 100)', (text) =>
+      text.split(',').map(parseNumber),
+    )
+    .addOption(nodeOption())
+    .addOption(jsonOption())
+    .addHelpText('after', examples('sweep', 'sweep -n 2000 --gap 10,50,100'))
+    .action(run);
+}

@@ -1,0 +1,2 @@
+// The same as jobs.ts, from a callback.
+setImmediate(() => require('./jobs'));
