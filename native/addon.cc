@@ -3,8 +3,8 @@
 #include <napi.h>
 
 #include "bind.h"
+#include "host/engine.h"
 #include "host/hold.h"
-#include "host/microtasks.h"
 #include "state.h"
 
 namespace uvscope {
@@ -58,7 +58,7 @@ void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
 uint64_t HostNowMs(Host& host) { return uv_now(host.uv()); }
 void HoldHostTimers(Host& host, bool hold) { HoldTimers(host.uv(), hold); }
-int AskMicrotask(State&) { return InMicrotask(); }
+int AskMicrotask(State&) { return Engine::Get().InMicrotask(); }
 
 class Exports {
  public:
@@ -117,6 +117,8 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnHost, &Host::IsExact>("isExact");
   exports.Add<OnHost, &Host::SetDraining>("setDraining");
   exports.Add<OnHost, &Host::MeterSleep>("meterSleep");
+  exports.Add<OnHost, &Host::BeginProfile>("beginProfile");
+  exports.Add<OnHost, &Host::EndProfile>("endProfile");
   exports.Add<OnHost, HostNowMs>("hostNowMs");
   exports.Add<OnHost, HoldHostTimers>("holdTimers");
   exports.Add<OnState, AskMicrotask>("inMicrotask");

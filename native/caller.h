@@ -2,6 +2,9 @@
 
 #include <node_api.h>
 
+#include <cstdlib>
+#include <memory>
+
 namespace uvscope {
 
 // Calls one JavaScript function from libuv callbacks.
@@ -45,9 +48,11 @@ class Caller {
     return napi_strict_equals(env_, function_, function_, &same) == napi_ok;
   }
 
-  // An argument that arrives as a Buffer, or as `undefined` if there is no memory for one.
+  // An argument that arrives as a Buffer, or as `undefined` if there is no memory for one. The
+  // Buffer may take the memory over.
+  using Memory = std::unique_ptr<char, decltype(&std::free)>;
   struct Bytes {
-    const char* data;
+    Memory* data;
     size_t size;
   };
 
@@ -69,7 +74,14 @@ class Caller {
   napi_value ToValue(Bytes bytes) {
     calls_ = -1;  // so that the next call lets go of the Buffer
     napi_value value = nullptr;
-    if (napi_create_buffer_copy(env_, bytes.size, bytes.data, nullptr, &value) != napi_ok) {
+    // Copying a small one is cheaper than a finalizer.
+    const auto release = [](napi_env, void* data, void*) { std::free(data); };
+    const napi_status status =
+        bytes.size < 65536
+            ? napi_create_buffer_copy(env_, bytes.size, bytes.data->get(), nullptr, &value)
+            : napi_create_external_buffer(env_, bytes.size, bytes.data->release(), release, nullptr,
+                                          &value);
+    if (status != napi_ok) {
       napi_get_and_clear_last_exception(env_, &value);
       napi_get_undefined(env_, &value);
     }

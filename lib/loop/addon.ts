@@ -4,7 +4,7 @@ import { ROOT } from './root';
 /** As `Handles::Kind` in native/loop/handles.h. */
 export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, queue: 5 } as const;
 /** As `Sink::Kind` in native/probe/sink.h. */
-export const SinkKind = { recorder: 0 } as const;
+export const SinkKind = { recorder: 0, monitor: 1, spans: 2 } as const;
 
 /** The host's number, where a function takes any loop. */
 export const HOST = 0;
@@ -61,6 +61,8 @@ export interface Addon {
   isExact(): boolean;
   setDraining(drains: boolean): void;
   meterSleep(): void;
+  beginProfile(samples: Float64Array, intervalNs: number): void;
+  endProfile(): void;
   hostNowMs(): number;
   holdTimers(hold: boolean): void;
   /** 1, 0, or -1 if V8 cannot be asked. */

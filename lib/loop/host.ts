@@ -1,5 +1,6 @@
 import { addon, HOST } from './addon';
 import { checkStatus } from './errors';
+import { type Monitor, monitor, readHostStats } from './monitor';
 import { ObservedLoop } from './observed';
 import { PLACES, type Position, unpack } from './phase';
 import { Watchers } from './watchers';
@@ -48,6 +49,13 @@ export class Host extends ObservedLoop {
   where(): Position {
     this.attach();
     return unpack(this.position());
+  }
+
+  /** `phases.pending` is `null`: its first round is counted in `timers`, and its second in `poll`. */
+  monitor(): Monitor<null> {
+    const watchers = this.watch();
+    addon.meterSleep();
+    return monitor(watchers, readHostStats);
   }
 
   /** @internal Packed. The probe must be attached. */

@@ -10,6 +10,7 @@ import {
   PhaseHandle,
   type Prepare,
 } from './handle';
+import { type Latency, type Monitor, monitor, readStats } from './monitor';
 import { ObservedLoop } from './observed';
 import type { Position } from './phase';
 import { type ConnectCallback, type ReadFileCallback, request } from './request';
@@ -84,6 +85,10 @@ export class Loop extends ObservedLoop implements Disposable {
 
   where(): Position {
     return this.#core.where();
+  }
+
+  monitor(): Monitor<Latency> {
+    return monitor(this.watch(), readStats);
   }
 
   /** The handles that were made on this loop and have not finished closing. */

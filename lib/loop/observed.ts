@@ -1,3 +1,4 @@
+import type { Monitor } from './monitor';
 import type { Phase, Position } from './phase';
 import { type Recording, type RecordOptions, record } from './recording';
 import type { PhaseListener, Subscription, Watchers } from './watchers';
@@ -16,6 +17,9 @@ export abstract class ObservedLoop {
   onPhase(first: Phase | PhaseListener, second?: PhaseListener): Subscription {
     return this.watch().subscribe(first, second);
   }
+
+  /** Keeps a histogram of each phase's durations, in fixed memory and without calling JavaScript. */
+  abstract monitor(): Monitor;
 
   /** Writes phase entries into a bounded buffer, without calling JavaScript. */
   record(options?: RecordOptions): Recording {

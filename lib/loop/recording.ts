@@ -47,6 +47,6 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
       recorded ??= decode(cells, capacity);
       return recorded;
     },
-    [dispose]: end,
+    [dispose]: () => void end(),
   };
 }

@@ -42,3 +42,10 @@ export function checkSignal(value: unknown): void {
     throw argumentError('type', 'signal', 'an AbortSignal', value);
   }
 }
+
+export function checkIntegers(name: string, value: unknown, max: number): void {
+  if (!Array.isArray(value) || value.length === 0 || value.length > 2000) {
+    throw argumentError('type', name, 'an array of 1 to 2000 numbers', value);
+  }
+  for (const each of value) checkInteger(`each of ${name}`, each, 0, max);
+}

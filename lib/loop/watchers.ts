@@ -66,12 +66,14 @@ export class Watchers {
     }
   };
 
-  /** Has the probe write to `cells` until the returned function is called. */
-  addSink(kind: number, cells: Float64Array): () => void {
+  /** Has the probe write to `cells`. The result ends that, and says whether it was still going on. */
+  addSink(kind: number, cells: Float64Array): () => boolean {
     const sink = addon.addSink(this.#loop, kind, cells);
     this.#sinks.add(sink);
     return () => {
-      if (this.#sinks.delete(sink)) addon.removeSink(this.#loop, sink);
+      const active = this.#sinks.delete(sink);
+      if (active) addon.removeSink(this.#loop, sink);
+      return active;
     };
   }
 

@@ -8,6 +8,13 @@ void Frames::Add(const RunFrame& frame) {
   // Whatever was at this depth or deeper has returned.
   while (!frames_.empty() && frames_.back().slot() <= frame.slot()) frames_.pop_back();
   frames_.push_back(frame);
+  latestSlot_ = frame.slot();
+}
+
+Phase Frames::LatestPhase() const {
+  const uintptr_t* slot = latestSlot_;
+  const Survey::Site* site = slot == nullptr ? nullptr : survey_.Find(ReadStack(slot));
+  return site == nullptr ? Phase::kUnknown : site->phase;
 }
 
 const Survey::Site* Frames::AtMarker(Phase phase, const void* here) {

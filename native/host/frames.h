@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <vector>
 
 #include "../probe/survey.h"
@@ -25,6 +26,9 @@ class Frames {
   // The innermost known run that has not returned, or null.
   const RunFrame* Innermost(const void* here) const;
 
+  // The phase of the innermost run that a marker has seen. Any thread may ask.
+  Phase LatestPhase() const;
+
   // Whether an addon has started a run inside `frame` (or null) that has yet to reach a marker.
   bool HasUnmarkedRun(const void* here, const RunFrame* frame, const Survey::Site* site) const;
 
@@ -40,6 +44,7 @@ class Frames {
 
   const Survey& survey_;
   const uintptr_t* const top_;
+  std::atomic<const uintptr_t*> latestSlot_{nullptr};
   std::vector<RunFrame> frames_;                  // outermost first
   std::array<Seen, Index(Phase::kMain)> seen_{};  // by each marker, of frames_.back()
 };

@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include <csignal>
 #include <utility>
 
 #include "../caller.h"
@@ -62,6 +63,17 @@ void Host::RunEnded() {
   settled_ = knowsNodesRun_ = true;
   probe_.Enter(Phase::kOutside);
   MarkNextTimers();
+}
+
+void Host::BeginProfile(Napi::Float64Array samples, double intervalNs) {
+  // V8's profiler would interrupt every sleep, and libuv would then count none of it.
+  uv_loop_configure(loop_, UV_LOOP_BLOCK_SIGNAL, SIGPROF);
+  sampler_.emplace(*this, samples, static_cast<uint64_t>(intervalNs));
+}
+
+void Host::EndProfile() {
+  sampler_.reset();
+  probe_.Enter(Phase::kUnknown);
 }
 
 void Host::MoveMarkersFirst() {

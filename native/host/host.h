@@ -3,8 +3,11 @@
 #include <napi.h>
 #include <uv.h>
 
+#include <optional>
+
 #include "../probe/probe.h"
 #include "frames.h"
+#include "sampler.h"
 #include "sleep_meter.h"
 
 namespace uvscope {
@@ -30,6 +33,12 @@ class Host final : Probe::Owner {
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
   void MoveMarkersFirst();
 
+  // Starts the profiler's sampler. It runs until EndProfile(), which also closes the open span.
+  void BeginProfile(Napi::Float64Array samples, double intervalNs);
+  void EndProfile();
+  Phase PhaseFromAnotherThread() const { return frames_.LatestPhase(); }
+
+  const SleepMeter& sleep() const { return sleep_; }
   uv_loop_t* uv() { return loop_; }
   Probe& probe() { return probe_; }
 
@@ -58,6 +67,7 @@ class Host final : Probe::Owner {
   Marker<uv_prepare_t> firstPrepare_;
   Marker<uv_check_t> firstCheck_;
   Marker<uv_timer_t> lastTimer_;
+  std::optional<Sampler> sampler_;
 
   bool attached_ = false;
   bool exact_ = false;

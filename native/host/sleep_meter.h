@@ -2,6 +2,7 @@
 
 #include <uv.h>
 
+#include <atomic>
 #include <optional>
 
 #include "../owned.h"
@@ -20,6 +21,7 @@ class SleepMeter {
 
   // Takes one descriptor for the life of the thread: closing a handle would revive the loop.
   void WatchSignals();
+  // Any thread may ask.
   uint64_t SleptNs() const { return uv_metrics_idle_time(loop_) + forgottenNs_; }
 
  private:
@@ -29,7 +31,7 @@ class SleepMeter {
   Probe& probe_;
   int descriptor_ = -1;
   std::optional<Marker<uv_poll_t>> signals_;
-  uint64_t forgottenNs_ = 0;
+  std::atomic<uint64_t> forgottenNs_{0};
 };
 
 }  // namespace uvscope

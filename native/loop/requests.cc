@@ -23,7 +23,7 @@ struct Requests::Read {
   int32_t id = 0;
   std::string path;
   std::atomic<bool> cancelled{false};
-  std::unique_ptr<char, decltype(&std::free)> data{nullptr, std::free};
+  Caller::Memory data{nullptr, std::free};
   size_t size = 0;
   int status = 0;
 
@@ -69,7 +69,7 @@ int Requests::ReadFile(uint32_t id, std::string path) {
         const std::unique_ptr<Read> done(static_cast<Read*>(work->data));
         Loop& loop = Loop::Of(work->loop);
         loop.requests().reads_.erase(done.get());
-        const Caller::Bytes bytes{done->data.get(), done->status == 0 ? done->size : 0};
+        const Caller::Bytes bytes{&done->data, done->status == 0 ? done->size : 0};
         loop.Dispatch(Phase::kPoll, done->id, done->status, bytes);
       });
 }

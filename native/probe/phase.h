@@ -21,14 +21,17 @@ enum class Phase : uint8_t {
 constexpr unsigned Index(Phase phase) { return static_cast<unsigned>(phase); }
 constexpr bool IsInsideRun(Phase phase) { return phase <= Phase::kClose; }
 
+// A number for JavaScript. Signed conversion is one instruction, and unsigned is several.
+constexpr double ToCell(uint64_t number) {
+  return static_cast<double>(static_cast<int64_t>(number));
+}
+
 struct Position {
   Phase phase;
   uint64_t iteration;
 
   // One number, so that reporting a position allocates nothing.
-  double Packed() const {
-    return static_cast<double>(static_cast<int64_t>(iteration * 16 + Index(phase)));
-  }
+  double Packed() const { return ToCell(iteration * 16 + Index(phase)); }
 };
 
 struct Entry {

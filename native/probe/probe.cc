@@ -52,46 +52,12 @@ void Probe::OnLastCheck() {
   Enter(Phase::kClose);
 }
 
-Position Probe::PositionIn(Phase phase, bool late) const {
-  bool opensPass = false;
-  if (phase == Phase::kTimers) {
-    opensPass = timersOpenPass_ && !late && !timersAreLate_ && stage_ != Stage::kBeforePoll;
-  } else if (phase == Phase::kPending) {
-    opensPass = !late && stage_ == Stage::kBetweenPasses;
-  } else if (phase == Phase::kIdle || phase == Phase::kPrepare) {
-    opensPass = stage_ != Stage::kBeforePoll;
-  } else {
-    // The probe may have started part of the way through its first pass.
-    opensPass = IsInsideRun(phase) && position_.iteration == 0;
-  }
-  return {phase, position_.iteration + opensPass};
-}
-
-void Probe::Join(Phase phase, bool late) {
-  const Position next = PositionIn(phase, late);
-  if (phase == Phase::kPoll) {
-    stage_ = Stage::kAfterPoll;
-  } else if (phase > Phase::kPoll) {
-    stage_ = Stage::kBetweenPasses;
-  } else if (next.iteration != position_.iteration) {
-    stage_ = Stage::kBeforePoll;
-  }
-  position_ = next;
-  ++visit_;
-}
-
-void Probe::Change(Phase phase) {
-  const Phase previous = position_.phase;
-  Join(phase, false);
-  if (phase == Phase::kPending || phase == Phase::kIdle) busyIteration_ = position_.iteration;
-  if (watched_) Publish(previous);
-}
-
-void Probe::Publish(Phase previous) {
+void Probe::Publish(Phase previous, Position position) {
+  const uint64_t timeNs = clock_.NowNs();
   const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptNs() : lastEntry_.sleptNs;
-  const Entry& entry = lastEntry_ = {position_, clock_.NowNs(), sleptNs};
-  for (const auto& sink : sinks_) sink.second->OnEntry(entry);
-  if ((mask_ >> Index(position_.phase) & 1) != 0) owner_.Announce(entry);
+  lastEntry_ = {position, timeNs, sleptNs};
+  for (const auto& sink : sinks_) sink.second->OnEntry(position, timeNs, sleptNs);
+  if ((mask_ >> Index(position.phase) & 1) != 0) owner_.Announce(lastEntry_);
 }
 
 uint32_t Probe::AddSink(uint32_t kind, Napi::Float64Array cells) {

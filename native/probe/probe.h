@@ -43,11 +43,9 @@ class Probe {
   void Stop();
 
   // Reports that libuv is in `phase`.
-  void Enter(Phase phase) {
-    if (phase != position_.phase) Change(phase);
-  }
+  __attribute__((always_inline)) inline void Enter(Phase phase);
   // Takes up a position that was found, not entered, and so tells nobody.
-  void Join(Phase phase, bool late);
+  Position Join(Phase phase, bool late);
   // The position that entering `phase` leads to. `late` is known of a timers pass or a pending
   // round that comes after poll in its pass.
   Position PositionIn(Phase phase, bool late) const;
@@ -81,8 +79,7 @@ class Probe {
  private:
   enum class Stage : uint8_t { kBetweenPasses, kBeforePoll, kAfterPoll };
 
-  void Change(Phase phase);
-  void Publish(Phase previous);
+  void Publish(Phase previous, Position position);
   void UpdateWatched();
   void OnTimers();
   void OnLastPrepare();
@@ -107,5 +104,44 @@ class Probe {
   Clock clock_;
   Entry lastEntry_{};
 };
+
+// These are inline because nearly every caller names its phase, and most branches then fall away.
+
+inline Position Probe::PositionIn(Phase phase, bool late) const {
+  bool opensPass = false;
+  if (phase == Phase::kTimers) {
+    opensPass = timersOpenPass_ && !late && !timersAreLate_ && stage_ != Stage::kBeforePoll;
+  } else if (phase == Phase::kPending) {
+    opensPass = !late && stage_ == Stage::kBetweenPasses;
+  } else if (phase == Phase::kIdle || phase == Phase::kPrepare) {
+    opensPass = stage_ != Stage::kBeforePoll;
+  } else {
+    // The probe may have started part of the way through its first pass.
+    opensPass = IsInsideRun(phase) && position_.iteration == 0;
+  }
+  return {phase, position_.iteration + opensPass};
+}
+
+inline Position Probe::Join(Phase phase, bool late) {
+  const Position next = PositionIn(phase, late);
+  if (phase == Phase::kPoll) {
+    stage_ = Stage::kAfterPoll;
+  } else if (phase > Phase::kPoll) {
+    stage_ = Stage::kBetweenPasses;
+  } else if (next.iteration != position_.iteration) {
+    stage_ = Stage::kBeforePoll;
+  }
+  position_ = next;
+  ++visit_;
+  return next;
+}
+
+inline void Probe::Enter(Phase phase) {
+  const Phase previous = position_.phase;
+  if (phase == previous) return;
+  const Position position = Join(phase, false);
+  if (phase == Phase::kPending || phase == Phase::kIdle) busyIteration_ = position.iteration;
+  if (watched_) Publish(previous, position);
+}
 
 }  // namespace uvscope

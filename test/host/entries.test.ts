@@ -42,7 +42,7 @@ test('an idle process makes no more passes for being watched, and still exits', 
       let passes = 0;
       const count = () => setImmediate(() => { passes++; count(); }).unref();
       setTimeout(() => { count(); setTimeout(() => print(passes), 300); }, 100);`);
-  const [watched] = await passes('host.onPhase(() => {}); host.record()');
+  const [watched] = await passes('host.onPhase(() => {}); host.record(); host.monitor()');
   // libuv may wake a millisecond early and go round again.
   expect(watched).toBeLessThanOrEqual((await passes(''))[0] + 1);
 });
@@ -52,6 +52,7 @@ test('the probe does not revive a finished loop', async () => {
     print('beforeExit');
     host.onPhase(() => print('entry'));
     host.record().stop();
+    host.monitor().stop();
     host.detach();
     host.attach();
   });`);

@@ -158,6 +158,7 @@ const BUSY_WORKERS = [
     `const { host } = require(ROOT);
     host.onPhase(() => host.where());
     host.record();
+    host.monitor();
     (function again() { setImmediate(again); })();
     ready();`,
   ],

@@ -39,6 +39,7 @@ export function watchedAndNot(name, declare) {
 export function watch(loop) {
   loop.onPhase(() => {});
   loop.record({ capacity: 16 });
+  loop.monitor();
   return loop;
 }
 
