@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFile } from 'node:fs';
 import { join } from 'node:path';
 import { Loop } from 'uvscope';
-import { compare, immediateChain, nsEach, ROOT, target } from './measure';
+import { compare, immediateChain, nsEach, ROOT, type Round, script, target } from './measure';
 
 function buildFloor(): Record<'iterate' | 'timers', (count: number) => void> {
   const output = join(__dirname, 'floor.node');
@@ -33,6 +33,7 @@ export async function iterations(): Promise<void> {
       'C only': () => nsEach(count, () => floor.iterate(count)),
       run: () => iterate(count, (loop) => loop.run()),
       recording: watched((loop) => loop.record({ capacity: 6 * count + 1 })),
+      monitor: watched((loop) => loop.monitor()),
       onPhase: watched((loop) => loop.onPhase(() => {})),
       nowait: () =>
         iterate(count, (loop) => {
@@ -95,6 +96,46 @@ export async function timers(): Promise<void> {
     `         luv / C only, the most that any binding could gain: ${(ns.luv / ns['C only']).toFixed(2)}`,
   );
   target('ten times as many', (10 * ns['uvscope, of 1,000,000']) / ns.uvscope, 'at most', 15);
+}
+
+/** The calls that no other section times. */
+export async function calls(): Promise<void> {
+  const loop = new Loop();
+  const monitor = loop.monitor();
+  const each =
+    (count: number, call: () => unknown): Round =>
+    () =>
+      nsEach(count, () => {
+        for (let i = 0; i < count; i++) call();
+        loop.run();
+      });
+  const [small, large] = [script('small.txt', 'x'), script('large.txt', 'x'.repeat(1 << 25))];
+  const stopping: Round = () => {
+    const recording = loop.record();
+    let left = 100_000;
+    const idle = loop.idle().start(() => --left === 0 && idle.close());
+    loop.run();
+    return nsEach(600_000, () => recording.stop());
+  };
+  await compare(
+    'Other calls (ns)',
+    {
+      'new Loop() and close()': each(300, () => new Loop().close()),
+      'loop.setImmediate': each(100_000, () => loop.setImmediate(() => {})),
+      "Node's setImmediate": () => nsEach(100_000, () => fireTimeouts(100_000, setImmediate)),
+      'loop.readFile, 1 byte': each(1000, () => loop.readFile(small, () => {})),
+      "Node's readFile, 1 byte": () =>
+        nsEach(1000, () => fireTimeouts(1000, (done) => readFile(small, done))),
+      'loop.readFile, 32 MiB': each(1, () => loop.readFile(large, () => {})),
+      "Node's readFile, 32 MiB": () =>
+        nsEach(1, () => fireTimeouts(1, (done) => readFile(large, done))),
+      'metrics()': each(10_000, () => loop.metrics()),
+      'monitor.stats()': each(1000, () => monitor.stats()),
+      'recording.stop(), for each entry': stopping,
+    },
+    5,
+  );
+  loop.close();
 }
 
 export async function levels(): Promise<void> {

@@ -3,9 +3,16 @@ import { cpus } from 'node:os';
 import * as commands from './commands';
 import * as host from './host';
 import * as loop from './loop';
+import * as monitoring from './monitoring';
 import * as races from './races';
 
-const sections: Record<string, () => Promise<void>> = { ...loop, ...host, ...commands, ...races };
+const sections: Record<string, () => Promise<void>> = {
+  ...loop,
+  ...host,
+  ...commands,
+  ...races,
+  ...monitoring,
+};
 
 async function main(wanted: string[]): Promise<void> {
   const { node, uv } = process.versions;

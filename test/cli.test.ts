@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, cli, folder, ROOT, run, script } from './support/child';
 
-const SCRIPT_COMMANDS = ['trace', 'race'];
-const COMMANDS = [...SCRIPT_COMMANDS, 'sweep', 'verify'];
+const SCRIPT_COMMANDS = ['trace', 'race', 'profile'];
+const COMMANDS = [...SCRIPT_COMMANDS, 'sweep', 'verify', 'bench'];
 
 async function expectOneLine(args, message, options) {
   const { stdout, stderr, code } = await cli(args, options);
@@ -73,7 +73,7 @@ test.each([
   ['race --force timer --explore a.js', /cannot be used with/],
   ['race --replay nonsense a.js', /token from an explored outcome.*nonsense/],
   ['sweep --gap 1,,2', /Expected a number/],
-  ['sweep --gap 99999999', /each gap.*0 to 1000000/],
+  ['sweep --gap 99999999', /each of gapsUs.*0 to 1000000/],
 ])('%s is refused in one line', (line, message) =>
   expectOneLine(line.split(' '), message, { cwd: folder({ 'a.js': '' }) }),
 );

@@ -3,6 +3,8 @@ import { appendFileSync, writeSync } from 'node:fs';
 
 export const AGENT_VARIABLE = 'UVSCOPE_AGENT';
 
+export const CHANNEL_FD = 3;
+
 export interface AgentMessage {
   config: unknown;
   spreads: boolean;
@@ -50,6 +52,11 @@ export function writeAll(fd: number, bytes: Uint8Array, length: number = bytes.l
   }
 }
 
+/** Writes what `messageReader` reads. */
+export function sendMessage(fd: number, message: unknown): void {
+  writeAll(fd, Buffer.from(`${JSON.stringify(message)}\n`));
+}
+
 /** Adds a line of JSON to a `ReportFile`. Any process or thread may do so. */
 export function report(path: string, value: unknown): void {
   appendFileSync(path, `${JSON.stringify(value)}\n`);
@@ -59,7 +66,7 @@ export function report(path: string, value: unknown): void {
 export function serveJob<Input, Message>(
   work: (input: Input, send: (message: Message) => void) => unknown,
 ): void {
-  const send = (message: Message): void => writeAll(1, Buffer.from(`${JSON.stringify(message)}\n`));
+  const send = (message: Message): void => sendMessage(1, message);
   void Promise.resolve(work(JSON.parse(process.argv[2] as string), send)).then(() =>
     process.exit(),
   );

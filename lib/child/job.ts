@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { codedError } from '../loop/errors';
 import { ROOT } from '../loop/root';
 import { checkFunction, checkOptions, checkSignal } from '../loop/validate';
-import { Child } from './launch';
+import { Child, type Reader } from './launch';
 import type { Runtime } from './runtime';
 import { whileAbortable } from './signals';
 
@@ -19,6 +19,20 @@ export function checkWorkOptions(options: WorkOptions): void {
   if (options.onProgress !== undefined) checkFunction('onProgress', options.onProgress);
 }
 
+/** Reads a line of JSON at a time. */
+export function messageReader<Message>(receive: (message: Message) => void): Reader {
+  let parts: Buffer[] = [];
+  return (chunk) => {
+    let from = 0;
+    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk.indexOf('\n', from)) {
+      receive(JSON.parse(String(Buffer.concat([...parts, chunk.subarray(from, end)]))));
+      parts = [];
+      from = end + 1;
+    }
+    parts.push(chunk.subarray(from));
+  };
+}
+
 /** Runs an experiment's `job.ts` in a process of its own, where nothing else disturbs the loop. */
 export async function runJob<Message>(
   runtime: Runtime,
@@ -27,18 +41,11 @@ export async function runJob<Message>(
   signal: AbortSignal | undefined,
   receive: (message: Message) => void,
 ): Promise<void> {
-  let unread = Buffer.alloc(0);
   let complaint = '';
   const child = new Child({
     runtime,
     script: { path: join(ROOT, 'dist', experiment, 'job.js'), args: [JSON.stringify(input)] },
-    stdout(chunk: Buffer): void {
-      unread = Buffer.concat([unread, chunk]);
-      for (let end = unread.indexOf('\n'); end >= 0; end = unread.indexOf('\n')) {
-        receive(JSON.parse(unread.toString('utf8', 0, end)));
-        unread = unread.subarray(end + 1);
-      }
-    },
+    stdout: messageReader(receive),
     stderr(chunk: Buffer): void {
       complaint += chunk;
     },

@@ -2,12 +2,12 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { argumentError, codedError } from '../loop/errors';
 import { ROOT } from '../loop/root';
 import { checkOptions, checkPath, checkSignal } from '../loop/validate';
-import { AGENT_VARIABLE, type AgentMessage } from './inside';
+import { AGENT_VARIABLE, type AgentMessage, CHANNEL_FD } from './inside';
 import type { Runtime } from './runtime';
 
 /** The options of every function that runs a user's script. */
@@ -60,9 +60,12 @@ export interface Launch {
   runtime: Runtime;
   script: Script;
   agent?: Agent | undefined;
-  stdin?: 'inherit' | 'ignore' | undefined;
+  /** With `job`, a child that has our terminal as stdin also gets that terminal's signals. */
+  stdin?: 'job' | 'inherit' | 'ignore';
   stdout: Reader | 'inherit' | 'ignore' | number;
   stderr: Reader | 'inherit' | 'ignore';
+  /** Reads a socket that the child has as `CHANNEL_FD`. */
+  channel?: Reader;
 }
 
 export interface Ending {
@@ -82,7 +85,7 @@ export class Child {
   readonly sharesTerminal: boolean;
   readonly #process: ChildProcess;
 
-  constructor({ runtime, script, agent, stdin = 'ignore', stdout, stderr }: Launch) {
+  constructor({ runtime, script, agent, stdin = 'ignore', stdout, stderr, channel }: Launch) {
     const env = { ...process.env };
     const flags: string[] = [];
     if (agent) {
@@ -94,11 +97,14 @@ export class Child {
         env.NODE_OPTIONS = `--require ${JSON.stringify(path)} ${env.NODE_OPTIONS ?? ''}`;
       else flags.push('--require', path);
     }
-    this.sharesTerminal = stdin === 'inherit' && isatty(0);
-    const outputs = [stdout, stderr];
+    this.sharesTerminal = stdin === 'job' && isatty(0);
+    const outputs = channel ? [stdout, stderr, channel] : [stdout, stderr];
     this.#process = spawn(runtime.path, [...flags, script.path, ...script.args], {
       env,
-      stdio: [stdin, ...outputs.map((output) => (typeof output === 'function' ? 'pipe' : output))],
+      stdio: [
+        stdin === 'job' ? 'inherit' : stdin,
+        ...outputs.map((output) => (typeof output === 'function' ? 'pipe' : output)),
+      ],
       detached: !this.sharesTerminal,
     });
     const exited = once(this.#process, 'exit');
@@ -118,6 +124,12 @@ export class Child {
 
   get pid(): number {
     return this.#process.pid as number;
+  }
+
+  /** Writes to the channel, if the child is still there. */
+  send(text: string): void {
+    const channel = this.#process.stdio[CHANNEL_FD] as Writable;
+    if (channel.writable) channel.write(text);
   }
 
   kill(signal: NodeJS.Signals): void {
@@ -183,7 +195,9 @@ async function read(stream: Readable, reader: Reader, exited: Promise<unknown>):
       chunks++;
     }
   } catch (error) {
-    if (!abandoned) throw error;
+    // A child that exits with our message unread resets the socket.
+    const gone = ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
+    if (busy || !(abandoned || gone)) throw error;
   } finally {
     clearTimeout(watch);
   }

@@ -8,6 +8,8 @@ const COMMANDS: Record<string, () => { declare(program: Command): void }> = {
   race: () => require('./race'),
   sweep: () => require('./sweep'),
   verify: () => require('./verify'),
+  profile: () => require('./profile'),
+  bench: () => require('./bench'),
 };
 
 /** The status of a failure of uvscope's own, as opposed to the script's or a check's. */
@@ -25,7 +27,15 @@ const program = new Command('uvscope')
   .version(require('../../package.json').version)
   .enablePositionalOptions()
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : FAILED))
-  .addHelpText('after', examples('trace app.js', 'race --explain flaky.js', 'verify', 'help race'));
+  .addHelpText(
+    'after',
+    examples(
+      'trace app.js',
+      'race --explain flaky.js',
+      'profile --duration 30s server.js',
+      'help race',
+    ),
+  );
 
 const named = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
 for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) load().declare(program);

@@ -54,3 +54,12 @@ export function endAs({ exitCode, signal }: Ending): void {
   // Node ignores SIGPIPE and opens its inspector on SIGUSR1; for those the status above must do.
   if (signal && signal !== 'SIGUSR1') process.kill(process.pid, signal);
 }
+
+export function parseNumbers(text: string): number[] {
+  return text.split(',').map(parseNumber);
+}
+
+/** The same as `parseDuration`, but a bare number is milliseconds. */
+export function parseMilliseconds(text: string): number {
+  return parseDuration(/\d$/.test(text) ? `${text}ms` : text);
+}

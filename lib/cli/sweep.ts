@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { renderSweep } from '../report/sweep';
 import { type SweepOptions, sweep } from '../sweep/sweep';
-import { examples, jsonOption, nodeOption, parseNumber } from './options';
+import { examples, jsonOption, nodeOption, parseNumber, parseNumbers } from './options';
 import { type OutputFlags, Outputs } from './output';
 import { working } from './work';
 
@@ -19,9 +19,7 @@ export function declare(program: Command): void {
       'Race a timer against an immediate on a private loop, varying the gap before it starts.',
     )
     .option('-n, --trials <count>', 'trials for each gap (300)', parseNumber)
-    .option('--gap <us,us,...>', 'gaps in microseconds (0 to 1000 in steps of 100)', (text) =>
-      text.split(',').map(parseNumber),
-    )
+    .option('--gap <us,us,...>', 'gaps in microseconds (0 to 1000 in steps of 100)', parseNumbers)
     .addOption(nodeOption())
     .addOption(jsonOption())
     .addHelpText('after', examples('sweep', 'sweep -n 2000 --gap 10,50,100'))

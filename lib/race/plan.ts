@@ -61,7 +61,7 @@ export function planFor(seed: number, run: number, budgetMs: number): Plan {
     {
       kind: 'once',
       boundary: round % 2 ? anywhere : 'poll',
-      skip: below(1 + round),
+      skip: round % 2 ? below(2 + round) : 0,
       amount: between(60, 400),
     },
   ];

@@ -41,3 +41,6 @@ export function printable(text: string): string {
 
 export const MARKERS_NOTE =
   "This system's stack cannot be read, so phases that markers alone cannot settle are 'unknown'.";
+
+export const PENDING_NOTE =
+  "On Node's loop pending has no entry: its first round is counted in timers, and its second in poll.";

@@ -2,6 +2,7 @@ import type { Share } from '../race/share';
 
 /** A duration to three figures, in the unit that suits it. */
 export function duration(ns: number): string {
+  if (ns < 0) return `-${duration(-ns)}`;
   const [value, unit] =
     ns >= 999.5e6
       ? [ns / 1e9, 's']

@@ -1,7 +1,6 @@
 import { checkWorkOptions, runJob, type WorkOptions } from '../child/job';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
-import { argumentError } from '../loop/errors';
-import { checkInteger } from '../loop/validate';
+import { checkInteger, checkIntegers } from '../loop/validate';
 import { type Share, share } from '../race/share';
 import type { SweepBatch, SweepInput } from './job';
 
@@ -32,10 +31,7 @@ export async function sweep(options: SweepOptions = {}): Promise<SweepResult> {
   checkWorkOptions(options);
   const { trials = 300, gapsUs = DEFAULT_GAPS, signal } = options;
   checkInteger('trials', trials, 1, 10_000_000);
-  if (!Array.isArray(gapsUs) || gapsUs.length === 0 || gapsUs.length > 2000) {
-    throw argumentError('type', 'gapsUs', 'an array of 1 to 2000 gaps', gapsUs);
-  }
-  for (const gapUs of gapsUs) checkInteger('each gap', gapUs, 0, 1_000_000);
+  checkIntegers('gapsUs', gapsUs, 1_000_000);
   const runtime = await findRuntime(options.node);
 
   const counts = gapsUs.map((gapUs: number) => ({ gapUs, trials: 0, timerFirst: 0 }));

@@ -63,7 +63,7 @@ export async function trace(script: string, options: TraceOptions = {}): Promise
     runtime,
     script: found,
     agent: { experiment: 'trace', config },
-    stdin: foreground ? 'inherit' : 'ignore',
+    stdin: foreground ? 'job' : 'ignore',
     stdout(chunk: Buffer): unknown {
       stdoutChunks++;
       decoder.readStdout(chunk);

@@ -74,7 +74,7 @@ test("an outcome's token is tried, and its command shows the outcome again", asy
   ]);
   const { replay, replayed } = json.results[0].outcomes.find(isBug);
   expect(replayed).toEqual({ count: 6, trials: 6 });
-  const command = stdout.match(new RegExp(`\\$ uvscope (race --replay ${replay} \\S+)`))[1];
+  const command = stdout.match(new RegExp(`\\$ uvscope (race --replay ${replay} .*?)  #`))[1];
   expect((await cli(command.split(' '))).stdout).toMatch(/10 of 10.*\n.*BUG/);
 });
 

@@ -1,0 +1,58 @@
+import type { Command } from 'commander';
+import { profile } from '../profile/profile';
+import { renderProfile } from '../report/profile';
+import {
+  endAs,
+  examples,
+  jsonOption,
+  nodeOption,
+  parseDuration,
+  parseMilliseconds,
+  takingScript,
+} from './options';
+import { type OutputFlags, Outputs } from './output';
+
+interface Flags extends OutputFlags {
+  duration?: number;
+  threshold?: number;
+  node?: string;
+}
+
+async function run(script: string, args: string[], flags: Flags): Promise<void> {
+  const outputs = new Outputs(flags, script);
+  const result = await profile(script, {
+    args,
+    node: flags.node,
+    durationMs: flags.duration,
+    thresholdMs: flags.threshold,
+    stdout: outputs.printsReport ? 'inherit' : 'stderr',
+    foreground: true,
+  });
+  await outputs.deliver(result, renderProfile);
+  if (!result.stopped) endAs(result);
+}
+
+export function declare(program: Command): void {
+  takingScript(program.command('profile'))
+    .summary("where does the loop's time go, and what stalled it?")
+    .description(
+      'Run a program until it ends, Ctrl-C or --duration; then show its phases and worst stalls.',
+    )
+    .option(
+      '-d, --duration <time>',
+      'stop the program after this long, such as 30s or 10m',
+      parseDuration,
+    )
+    .option(
+      '-t, --threshold <ms>',
+      'work in one phase is a stall from this length (50)',
+      parseMilliseconds,
+    )
+    .addOption(nodeOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      examples('profile server.js', 'profile --duration 30s --threshold 10 server.js --port 3000'),
+    )
+    .action(run);
+}

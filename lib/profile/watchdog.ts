@@ -1,0 +1,43 @@
+// A worker in the profiled process. It can act on a request to stop while the main thread is stuck.
+import { Session } from 'node:inspector';
+import { Socket } from 'node:net';
+import { CHANNEL_FD, sendMessage } from '../child/inside';
+import { PHASES } from '../loop/phase';
+import { type Cells, claimEnd, drain, SampleCell, SpanCell } from './cells';
+import { type Chunk, STOP_KEY } from './messages';
+
+const PATIENCE_MS = 1000;
+
+/** For a main thread that is blocked in a native call, where nothing can interrupt it. */
+function describeBlocked(cells: Cells): Chunk {
+  const atNs = Number(process.hrtime.bigint());
+  const open = cells.spans[SpanCell.openPosition] as number;
+  const sleptNs =
+    (cells.samples[SampleCell.sleptNow] as number) - (cells.spans[SpanCell.openSleptNs] as number);
+  const fromNs = (cells.spans[SpanCell.openFromNs] as number) + Math.max(0, sleptNs);
+  const pending = PHASES.indexOf('pending');
+  const position =
+    cells.samples[SampleCell.phaseNow] === pending ? open - (open & 15) + pending : open;
+  const drained = drain(cells);
+  drained.spans.push([position, fromNs, atNs - fromNs]);
+  return { ...drained, atNs, last: true, stoppedNs: atNs };
+}
+
+function stop(cells: Cells): void {
+  // The inspector runs this in an interrupt, so it gets into a script that never yields. A session
+  // that stayed connected would hold the process up at its exit.
+  const session = new Session();
+  session.connectToMainThread();
+  const expression = `globalThis[Symbol.for('${STOP_KEY}')]()`;
+  session.post('Runtime.evaluate', { expression }, () => session.disconnect());
+  setTimeout(() => claimEnd(cells) && sendMessage(CHANNEL_FD, describeBlocked(cells)), PATIENCE_MS);
+}
+
+export function keepWatch(cells: Cells): void {
+  // The program is in a process group of its own, so nothing else would end it if uvscope were killed.
+  const orphaned = (): unknown => process.kill(process.pid, 'SIGTERM');
+  new Socket({ fd: CHANNEL_FD, writable: false })
+    .once('data', () => stop(cells))
+    .on('end', orphaned)
+    .on('error', orphaned);
+}

@@ -1,0 +1,58 @@
+// What a profile means, in words. Both the terminal and the page use them.
+import { isAbsolute, relative } from 'node:path';
+import type { StackFrame } from '../profile/frames';
+import type { ProfileResult } from '../profile/profile';
+import type { Stall } from '../profile/stalls';
+import { counted, duration } from './units';
+
+export function causeOf({ cause, longestCallbackNs, stuck, frames }: Stall): string {
+  const causes = {
+    'one callback': 'one slow callback',
+    'many callbacks': `many callbacks, none seen to run for over ${duration(longestCallbackNs)}`,
+    ticks: 'a chain of process.nextTick callbacks starved the loop',
+    'promise jobs': 'promise jobs, one slow or a long chain, starved the loop',
+    unknown:
+      stuck && frames.length === 0
+        ? 'blocked in a native call, where no stack can be taken'
+        : 'cause not seen',
+  };
+  return `${causes[cause]}${stuck ? '; stuck there when it was stopped' : ''}`;
+}
+
+export function placeOf({ file, line, hotLine, calling }: StackFrame): string {
+  if (file === '') return '';
+  const near = isAbsolute(file) ? relative('.', file) : file;
+  const hot = hotLine === null || hotLine === line ? '' : `, hottest at line ${hotLine}`;
+  return `${near.startsWith('..') ? file : near}:${line}${hot}${calling ? `, in ${calling}` : ''}`;
+}
+
+export function stallSummary({ stallCount, thresholdNs }: ProfileResult): string {
+  const over = `of ${duration(thresholdNs)} or more`;
+  return stallCount === 0
+    ? `No stalls ${over}. --threshold finds shorter ones.`
+    : `${counted(stallCount, 'stall')} ${over}.`;
+}
+
+export function notesOf({
+  spinning,
+  stopped,
+  keptAlive,
+  complete,
+  precision,
+}: ProfileResult): string[] {
+  const holders = keptAlive?.map(
+    ({ type, detail, count }) =>
+      `${count > 1 ? `${count} × ` : ''}${type}${detail && ` (${detail})`}`,
+  );
+  const notes = [
+    spinning &&
+      `The loop was spinning: it made ${counted(spinning.iterations, 'iteration')} in ${duration(spinning.durationNs)} without sleeping once. A chain of setImmediate calls or an idle handle does that, and uses a whole core.`,
+    stopped &&
+      holders?.length &&
+      `When it was stopped, these kept the loop alive: ${holders.join(', ')}.`,
+    !complete && 'The program died without warning, so up to its last 10 seconds are missing.',
+    precision === 'markers' &&
+      "This system's stack cannot be read, so a stall that is shown in timers or poll may have been in pending.",
+  ];
+  return notes.filter((note) => typeof note === 'string');
+}
