@@ -77,3 +77,12 @@ test.each([
 ])('%s is refused in one line', (line, message) =>
   expectOneLine(line.split(' '), message, { cwd: folder({ 'a.js': '' }) }),
 );
+
+test.each([
+  ['trace --html no/page.html a.js', /Cannot write 'no\/page.html'/],
+  ['profile --chrome-trace . a.js', /it is a directory/],
+  ['race --html out --json ./out a.js', /two options name it/],
+  ['sweep --html no/page.html', /Cannot write/],
+])('%s is refused before the run', (line, message) =>
+  expectOneLine(line.split(' '), message, { cwd: folder({ 'a.js': "console.error('ran')" }) }),
+);

@@ -55,9 +55,12 @@ export async function measureHost(
   const rounds = new Rounds(budgetMs, () => monitor.reset());
   await new Promise<void>((resolve) => {
     const pass = (): void => {
-      if (!rounds.next()) return resolve();
-      load.each();
-      setImmediate(pass);
+      if (rounds.next()) {
+        load.each();
+        setImmediate(pass);
+      } else {
+        resolve();
+      }
     };
     setImmediate(pass);
   });

@@ -7,7 +7,8 @@ import { working } from './work';
 
 async function run(flags: BenchOptions & OutputFlags): Promise<void> {
   const outputs = new Outputs(flags);
-  await outputs.deliver(await working((work) => bench({ ...flags, ...work })), renderBench);
+  const result = await working((work) => bench({ ...flags, ...work }));
+  await outputs.deliver(result, (style) => renderBench(result, style));
 }
 
 export function declare(program: Command): void {

@@ -36,6 +36,14 @@ export function jsonOption(): Option {
   );
 }
 
+export function htmlOption(): Option {
+  return new Option('--html <file>', 'write a picture of it, as one self-contained page');
+}
+
+export function chromeTraceOption(): Option {
+  return new Option('--chrome-trace <file>', 'write trace events, for Perfetto and DevTools');
+}
+
 /** Declares a command that runs a script. Everything after the script's name goes to the script. */
 export function takingScript(command: Command): Command {
   return command

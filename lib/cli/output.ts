@@ -6,7 +6,7 @@ import { type Style, styleFor } from '../report/style';
 function refusal(path: string, inputs: string[]): string | undefined {
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
-    if (existing?.isDirectory() || path.endsWith('/')) return 'it is a directory';
+    if (existing?.isDirectory() || path.endsWith('/') || path === '') return 'it is a directory';
     const isInput = (input: string): boolean => {
       const other = statSync(input, { throwIfNoEntry: false });
       return other?.ino === existing?.ino && other?.dev === existing?.dev;
@@ -25,9 +25,9 @@ export class OutputFile {
   #fd: number | undefined;
 
   /** Refuses a path that cannot be written, so that no run is wasted. */
-  constructor(path: string, inputs: string[]) {
+  constructor(path: string, inputs: string[], taken: boolean) {
     this.path = path;
-    const reason = path === '-' ? undefined : refusal(path, inputs);
+    const reason = taken ? 'two options name it' : path === '-' ? undefined : refusal(path, inputs);
     if (reason) throw codedError('ERR_UVSCOPE_BAD_OUTPUT', `Cannot write '${path}': ${reason}`);
   }
 
@@ -54,25 +54,40 @@ export function print(text: string): Promise<void> {
 
 export interface OutputFlags {
   json?: string;
+  html?: string;
+  chromeTrace?: string;
 }
+
+/** How a result becomes each of the files that its command offers. */
+export type Renderers = Partial<Record<keyof OutputFlags, () => string>>;
+
+const FORMATS = ['json', 'html', 'chromeTrace'] as const;
 
 /** Where a command's result goes. Making one checks every path. */
 export class Outputs {
-  readonly json: OutputFile | undefined;
+  readonly files: Partial<Record<keyof OutputFlags, OutputFile>> = {};
   /** False if a file has taken stdout. */
   readonly printsReport: boolean;
 
   constructor(flags: OutputFlags, ...inputs: string[]) {
-    this.json = flags.json === undefined ? undefined : new OutputFile(flags.json, inputs);
-    this.printsReport = flags.json !== '-';
+    const taken = new Set<string>();
+    for (const format of FORMATS) {
+      const path = flags[format];
+      if (path === undefined) continue;
+      this.files[format] = new OutputFile(path, inputs, taken.has(resolve(path)));
+      taken.add(resolve(path));
+    }
+    this.printsReport = !FORMATS.some((format) => flags[format] === '-');
   }
 
   /** Files come first, so that a closed pipe cannot cost them. */
-  async deliver<Result>(
-    result: Result,
-    render: (result: Result, style: Style) => string,
+  async deliver(
+    result: object,
+    report: (style: Style) => string,
+    renderers: Renderers = {},
   ): Promise<void> {
-    await this.json?.end(`${JSON.stringify(result, null, 2)}\n`);
-    if (this.printsReport) await print(render(result, styleFor(process.stdout)));
+    const all: Renderers = { json: () => `${JSON.stringify(result, null, 2)}\n`, ...renderers };
+    for (const format of FORMATS) await this.files[format]?.end(all[format]?.() ?? '');
+    if (this.printsReport) await print(report(styleFor(process.stdout)));
   }
 }

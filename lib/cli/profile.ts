@@ -1,9 +1,15 @@
 import type { Command } from 'commander';
 import { profile } from '../profile/profile';
+import { toChromeTrace } from '../report/chrome-trace';
+import { toHtml } from '../report/html';
 import { renderProfile } from '../report/profile';
+import { profileTimeline } from '../report/timeline';
+import { profilePage } from '../report/timeline-page';
 import {
+  chromeTraceOption,
   endAs,
   examples,
+  htmlOption,
   jsonOption,
   nodeOption,
   parseDuration,
@@ -26,9 +32,13 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
     durationMs: flags.duration,
     thresholdMs: flags.threshold,
     stdout: outputs.printsReport ? 'inherit' : 'stderr',
+    timeline: Boolean(flags.html ?? flags.chromeTrace),
     foreground: true,
   });
-  await outputs.deliver(result, renderProfile);
+  await outputs.deliver(result, (style) => renderProfile(result, style), {
+    html: () => toHtml(profilePage(result)),
+    chromeTrace: () => toChromeTrace(profileTimeline(result)),
+  });
   if (!result.stopped) endAs(result);
 }
 
@@ -50,6 +60,8 @@ export function declare(program: Command): void {
     )
     .addOption(nodeOption())
     .addOption(jsonOption())
+    .addOption(htmlOption())
+    .addOption(chromeTraceOption())
     .addHelpText(
       'after',
       examples('profile server.js', 'profile --duration 30s --threshold 10 server.js --port 3000'),

@@ -1,8 +1,11 @@
 import { type Command, Option } from 'commander';
 import { type RaceOptions, race } from '../race/race';
+import { toHtml } from '../report/html';
 import { renderRace } from '../report/race';
+import { racePage } from '../report/race-page';
 import {
   examples,
+  htmlOption,
   jsonOption,
   nodesOption,
   parseDuration,
@@ -24,7 +27,9 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
   const result = await working((work) => race(script, { ...options, ...work }));
   if (flags.failOnRace && result.results.some((run) => run.outcomes.length > 1))
     process.exitCode ??= 1;
-  await outputs.deliver(result, renderRace);
+  await outputs.deliver(result, (style) => renderRace(result, style), {
+    html: () => toHtml(racePage(result)),
+  });
 }
 
 export function declare(program: Command): void {
@@ -66,6 +71,7 @@ export function declare(program: Command): void {
     .option('--timeout <time>', 'end a trial and its children after this long (10s)', parseDuration)
     .addOption(nodesOption())
     .addOption(jsonOption())
+    .addOption(htmlOption())
     .addHelpText(
       'after',
       examples(

@@ -1,14 +1,18 @@
 import type { Command } from 'commander';
+import { toHtml } from '../report/html';
+import { sweepPage } from '../report/race-page';
 import { renderSweep } from '../report/sweep';
 import { type SweepOptions, sweep } from '../sweep/sweep';
-import { examples, jsonOption, nodeOption, parseNumber, parseNumbers } from './options';
+import { examples, htmlOption, jsonOption, nodeOption, parseNumber, parseNumbers } from './options';
 import { type OutputFlags, Outputs } from './output';
 import { working } from './work';
 
 async function run(flags: SweepOptions & OutputFlags & { gap?: number[] }): Promise<void> {
   const outputs = new Outputs(flags);
   const result = await working((work) => sweep({ ...flags, gapsUs: flags.gap, ...work }));
-  await outputs.deliver(result, renderSweep);
+  await outputs.deliver(result, (style) => renderSweep(result, style), {
+    html: () => toHtml(sweepPage(result)),
+  });
 }
 
 export function declare(program: Command): void {
@@ -22,6 +26,7 @@ export function declare(program: Command): void {
     .option('--gap <us,us,...>', 'gaps in microseconds (0 to 1000 in steps of 100)', parseNumbers)
     .addOption(nodeOption())
     .addOption(jsonOption())
+    .addOption(htmlOption())
     .addHelpText('after', examples('sweep', 'sweep -n 2000 --gap 10,50,100'))
     .action(run);
 }

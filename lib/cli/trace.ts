@@ -1,10 +1,22 @@
 import type { Command } from 'commander';
+import { toChromeTrace } from '../report/chrome-trace';
+import { toHtml } from '../report/html';
 import { styleFor } from '../report/style';
+import { traceTimeline } from '../report/timeline';
+import { tracePage } from '../report/timeline-page';
 import { TraceText } from '../report/trace';
 import type { TraceEvent } from '../trace/decoder';
 import type { TraceLine } from '../trace/lines';
-import { trace } from '../trace/trace';
-import { endAs, examples, jsonOption, nodeOption, takingScript } from './options';
+import { type TraceResult, trace } from '../trace/trace';
+import {
+  chromeTraceOption,
+  endAs,
+  examples,
+  htmlOption,
+  jsonOption,
+  nodeOption,
+  takingScript,
+} from './options';
 import { type OutputFile, type OutputFlags, Outputs, print } from './output';
 
 interface Flags extends OutputFlags {
@@ -15,11 +27,17 @@ interface Flags extends OutputFlags {
 /** Prints rows as they come. At a terminal it also shows an unfinished line, which may be a prompt. */
 class Screen {
   readonly text = new TraceText(styleFor(process.stdout));
+  readonly #showsEntries: boolean;
   #pending = this.text.heading();
+
+  constructor(showsEntries: boolean) {
+    this.#showsEntries = showsEntries;
+  }
 
   show(events: TraceEvent[], unfinished: TraceLine | undefined): Promise<void> {
     let rows = this.#pending;
-    for (const event of events) rows += this.text.event(event);
+    for (const event of events)
+      if (this.#showsEntries || 'text' in event) rows += this.text.event(event);
     this.#pending = '';
     if (unfinished && process.stdout.isTTY) {
       // Only what fits in one row can be erased again.
@@ -50,30 +68,36 @@ class JsonWriter {
     return this.#file.write(text);
   }
 
-  end(rest: object): Promise<void> {
+  /** The text that ends the file. */
+  rest(result: TraceResult): string {
     const opening = this.#separator === ',\n' ? '' : this.#separator;
-    return this.#file.end(`${opening}],\n${JSON.stringify(rest).slice(1)}\n`);
+    const others = { ...result, lines: undefined, dropped: { ...result.dropped, lines: 0 } };
+    return `${opening}],\n${JSON.stringify(others).slice(1)}\n`;
   }
 }
 
-/** How many entries a file holds. */
+/** How many lines and entries a picture holds. */
 const KEEP = 200_000;
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
   const outputs = new Outputs(flags, script);
-  const json = outputs.json && new JsonWriter(outputs.json);
-  const screen = outputs.printsReport ? new Screen() : undefined;
+  const json = outputs.files.json && new JsonWriter(outputs.files.json);
+  const screen = outputs.printsReport ? new Screen(flags.phases ?? false) : undefined;
+  const pictured = Boolean(flags.html ?? flags.chromeTrace);
   const result = await trace(script, {
     args,
     node: flags.node,
-    phases: flags.phases,
+    phases: flags.phases || pictured,
     foreground: true,
-    keep: json && flags.phases ? KEEP : 0,
+    keep: pictured || (json && flags.phases) ? KEEP : 0,
     onEvents: (events, unfinished) =>
       Promise.all([json?.add(events), screen?.show(events, unfinished)]),
   });
-  await json?.end({ ...result, lines: undefined, dropped: { ...result.dropped, lines: 0 } });
-  if (screen) await print(screen.text.ending(result));
+  await outputs.deliver(result, () => screen?.text.ending(result) ?? '', {
+    json: () => json?.rest(result) ?? '',
+    html: () => toHtml(tracePage(result)),
+    chromeTrace: () => toChromeTrace(traceTimeline(result)),
+  });
   endAs(result);
 }
 
@@ -84,12 +108,14 @@ export function declare(program: Command): void {
     .option('-p, --phases', 'also show every phase entry, and the time asleep in poll')
     .addOption(nodeOption())
     .addOption(jsonOption())
+    .addOption(htmlOption())
+    .addOption(chromeTraceOption())
     .addHelpText(
       'after',
       examples(
         'trace app.js',
         'trace --phases app.js --port 3000',
-        'trace --json trace.json app.mjs',
+        'trace --html trace.html app.mjs',
       ),
     )
     .action(run);

@@ -7,7 +7,8 @@ import { working } from './work';
 
 async function run(flags: VerifyOptions & OutputFlags): Promise<void> {
   const outputs = new Outputs(flags);
-  await outputs.deliver(await working((work) => verify({ ...flags, ...work })), renderVerify);
+  const result = await working((work) => verify({ ...flags, ...work }));
+  await outputs.deliver(result, (style) => renderVerify(result, style));
 }
 
 export function declare(program: Command): void {

@@ -1,5 +1,6 @@
 import { codedError } from './errors';
 import { ROOT } from './root';
+import { shellWord } from './shell';
 
 /** As `Handles::Kind` in native/loop/handles.h. */
 export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, queue: 5 } as const;
@@ -92,7 +93,7 @@ function load(): Addon {
     const message =
       `uvscope's addon did not load: ${String((cause as Error).message).split('\n')[0]}\n` +
       'Build it from source (this needs Python, make and a C++17 compiler) with:\n' +
-      `  npx node-gyp rebuild --directory '${ROOT.replaceAll("'", "'\\''")}'`;
+      `  npm run install --prefix ${shellWord(ROOT)}`;
     throw codedError('ERR_UVSCOPE_LOAD_FAILED', message, Error, { cause });
   }
 }

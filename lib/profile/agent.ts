@@ -24,7 +24,7 @@ function start({ stallNs, shortestNs }: ProfileConfig): void {
   cells.spans[SpanCell.shortestNs] = shortestNs ?? Infinity;
   new Worker(__filename, { workerData: { uvscopeCells: cells }, execArgv: [], env: {} }).unref();
 
-  const intervalNs = Math.min(2e6, Math.max(2e5, stallNs / 25));
+  const intervalNs = Math.min(4e6, Math.max(2e5, stallNs / 12.5));
   const watchers = host.watch();
   const stacks = new StackProfiler(intervalNs);
   const exact = host.precision === 'exact';

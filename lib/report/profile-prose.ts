@@ -1,9 +1,41 @@
 // What a profile means, in words. Both the terminal and the page use them.
 import { isAbsolute, relative } from 'node:path';
+import type { Latency } from '../loop/monitor';
+import { PHASES, type Phase } from '../loop/phase';
 import type { StackFrame } from '../profile/frames';
 import type { ProfileResult } from '../profile/profile';
 import type { Stall } from '../profile/stalls';
 import { counted, duration } from './units';
+
+interface PhaseRow {
+  phase?: Phase | undefined;
+  share?: number;
+  cells: string[];
+}
+
+/** The table of phases, heading first. */
+export function phaseRows({ phases, pollWait }: ProfileResult): PhaseRow[] {
+  const rows = PHASES.flatMap((phase): [Phase | undefined, string, Latency][] => {
+    const latency = phases[phase];
+    return latency
+      ? [[phase, phase === 'timers' || phase === 'poll' ? `${phase} + pending` : phase, latency]]
+      : [];
+  });
+  rows.push([undefined, 'asleep in poll', pollWait]);
+  const allNs = rows.reduce((sum, [, , { totalNs }]) => sum + totalNs, 0) || 1;
+  return [
+    { cells: ['phase', 'share', 'total', 'visits', 'median', '99th', 'max'] },
+    ...rows.map(([phase, name, { count, totalNs, p50Ns, p99Ns, maxNs }]) => {
+      const share = totalNs / allNs;
+      const figures = [
+        `${(100 * share).toFixed(1)}%`,
+        duration(totalNs),
+        count.toLocaleString('en'),
+      ];
+      return { phase, share, cells: [name, ...figures, ...[p50Ns, p99Ns, maxNs].map(duration)] };
+    }),
+  ];
+}
 
 export function causeOf({ cause, longestCallbackNs, stuck, frames }: Stall): string {
   const causes = {

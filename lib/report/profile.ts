@@ -1,35 +1,20 @@
-import type { Latency } from '../loop/monitor';
-import { PHASES } from '../loop/phase';
 import type { ProfileResult } from '../profile/profile';
 import type { Stall } from '../profile/stalls';
 import { bar, joinLines, table, wrap } from './layout';
-import { causeOf, notesOf, placeOf, stallSummary } from './profile-prose';
+import { causeOf, notesOf, phaseRows, placeOf, stallSummary } from './profile-prose';
 import { inPhaseColour, PENDING_NOTE, printable, type Style, versions } from './style';
 import { counted, duration, percent } from './units';
 
 const SHOWN_STALLS = 10;
 const SHOWN_FRAMES = 5;
 
-function phaseTable({ phases, pollWait }: ProfileResult, style: Style): string[] {
-  const rows: [string, Latency][] = PHASES.flatMap((phase) => {
-    const latency = phases[phase];
-    const name = phase === 'timers' || phase === 'poll' ? `${phase} + pending` : phase;
-    return latency ? [[inPhaseColour(style, phase, name), latency]] : [];
-  });
-  rows.push([style.dim('asleep in poll'), pollWait]);
-  const allNs = rows.reduce((sum, [, { totalNs }]) => sum + totalNs, 0) || 1;
-  const cells = rows.map(([name, { count, totalNs, p50Ns, p99Ns, maxNs }]) => [
-    name,
-    bar(Math.round((200 * totalNs) / allNs) / 200, 16),
-    `${((100 * totalNs) / allNs).toFixed(1)}%`,
-    duration(totalNs),
-    count.toLocaleString('en'),
-    ...[p50Ns, p99Ns, maxNs].map(duration),
+function phaseTable(result: ProfileResult, style: Style): string[] {
+  const rows = phaseRows(result).map(({ phase, share, cells: [name = '', ...figures] }) => [
+    phase ? inPhaseColour(style, phase, name) : name,
+    share === undefined ? '' : bar(share < 0.005 ? 0 : share, 16),
+    ...figures,
   ]);
-  return table(
-    [['phase', '', 'share', 'total', 'visits', 'median', '99th', 'max'], ...cells],
-    'llrrrrrr',
-  );
+  return table(rows, 'llrrrrrr');
 }
 
 /** Stalls in the same phase and function are shown once, so that a frequent one cannot hide the rest. */

@@ -1,4 +1,5 @@
 // What a race's result means, in words. Both the terminal and the page use them.
+import { shellWord } from '../loop/shell';
 import type { Explanation } from '../race/explain';
 import type { RaceResult, RaceRun } from '../race/race';
 import { share } from '../race/share';
@@ -48,7 +49,7 @@ function difference(outcomes: Outcome[]): string {
     : 'They differ in bytes that do not show.';
 }
 
-export function conclusion({ trials, outcomes, ungrouped }: RaceRun, result: RaceResult): string {
+function conclusion({ trials, outcomes, ungrouped }: RaceRun, result: RaceResult): string {
   const seen = `${counted(outcomes.length, 'outcome')} in ${counted(trials, 'trial')}.`;
   if (outcomes.length === 0) return 'No trial finished.';
   if (outcomes.length === 1) {
@@ -77,11 +78,13 @@ function scheduled({ scheduledIn }: Explanation): string {
   return places[scheduledIn] ?? `Scheduled in the ${scheduledIn} phase`;
 }
 
+const howOften = (count: number): string => (count === 1 ? 'once' : counted(count, 'time'));
+
 const NO_CONTEST = 'no timer of up to 10 ms was scheduled together with an immediate';
 
 function explain(contest: Explanation): string {
   const { winner, count, startedMs, deadlineMs, timersPassMs } = contest;
-  const won = `${scheduled(contest)}, the ${winner} won ${counted(count, 'time')}.`;
+  const won = `${scheduled(contest)}, the ${winner} won ${howOften(count)}.`;
   const deadline = `the timer started at ${startedMs} ms on the loop's clock, so its deadline was ${deadlineMs} ms`;
   if (timersPassMs === null) {
     return `${won} In one run, ${deadline}, but that did not matter: from there the check phase comes before the next timers pass, so this is no race.`;
@@ -93,7 +96,7 @@ function explain(contest: Explanation): string {
     : `${won} ${pass}, and the timer fell due while earlier ones ran.`;
 }
 
-export function explanations({ explained }: RaceRun): string[] {
+function explanations({ explained }: RaceRun): string[] {
   if (!explained) return [];
   const source = `From ${counted(explained.trials, 'further run')} with the probe on, which shifts the odds and so is not counted above`;
   if (explained.contests.length === 0)
@@ -101,10 +104,7 @@ export function explanations({ explained }: RaceRun): string[] {
   return [`${source}:`, ...explained.contests.map(explain)];
 }
 
-export function forcing(
-  { forced, trials }: RaceRun,
-  { interference, children }: RaceResult,
-): string[] {
+function forcing({ forced, trials }: RaceRun, { interference, children }: RaceResult): string[] {
   if (!forced || trials === 0) return [];
   if (forced.length === 0) {
     return [
@@ -112,7 +112,7 @@ export function forcing(
     ];
   }
   return forced.map((contest) => {
-    const won = `${scheduled(contest)}, the ${contest.winner} won ${counted(contest.count, 'time')}.`;
+    const won = `${scheduled(contest)}, the ${contest.winner} won ${howOften(contest.count)}.`;
     if (interference === `force ${contest.winner}`) return won;
     const reason =
       contest.timersPassMs === null
@@ -122,8 +122,8 @@ export function forcing(
   });
 }
 
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+export function notesOf(run: RaceRun, result: RaceResult): string[] {
+  return [conclusion(run, result), ...forcing(run, result), ...explanations(run)];
 }
 
 export function replayCommand(

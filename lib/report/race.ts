@@ -2,14 +2,13 @@ import type { RaceResult, RaceRun } from '../race/race';
 import type { Outcome } from '../race/tally';
 import { bar, INTERRUPTED_NOTE, joinLines, table, wrap } from './layout';
 import * as prose from './race-prose';
-import { printable, type Style, versions } from './style';
+import { plainText, printable, type Style, versions } from './style';
 import { counted, interval, percent } from './units';
 
 const SHOWN_OUTCOMES = 8;
 const SHOWN_LINES = 8;
 
-const clip = (line: string): string =>
-  printable(line.length > 160 ? `${line.slice(0, 160)}…` : line);
+const clip = (line: string): string => plainText(line, 160);
 
 /** A few lines of the output, around the first that differs. */
 function excerpt(outcome: Outcome, differs: number | undefined, style: Style): string[] {
@@ -55,16 +54,11 @@ function renderRun(run: RaceRun, result: RaceResult, style: Style): string[] {
     return ['', headings[i] as string, ...body.map((line) => `  ${line}`)];
   });
   const hidden = run.outcomes.length - shown.length;
-  const notes = [
-    prose.conclusion(run, result),
-    ...prose.forcing(run, result),
-    ...prose.explanations(run),
-  ];
   return [
     style.bold(`${printable(result.script)} on ${versions(run)}`),
     ...outcomes,
     ...(hidden > 0 ? ['', `and ${counted(hidden, 'rarer outcome')}, which --json lists`] : []),
-    ...notes.flatMap((note) => ['', ...wrap(note)]),
+    ...prose.notesOf(run, result).flatMap((note) => ['', ...wrap(note)]),
   ];
 }
 

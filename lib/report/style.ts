@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { createColors } from 'picocolors';
 import type { ResultHeader } from '../child/runtime';
 import type { Place } from '../loop/phase';
@@ -36,6 +37,13 @@ export function printable(text: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
   return text.replace(/[\0-\x08\n-\x1a\x1c-\x1f]|\x1b(?!\[[\d;]*m)/g, (control) =>
     String.fromCharCode(0x2400 + control.charCodeAt(0)),
+  );
+}
+
+/** The same with no colours, and cut to `length`. */
+export function plainText(text: string, length: number): string {
+  return stripVTControlCharacters(
+    printable(text.length > length ? `${text.slice(0, length)}…` : text),
   );
 }
 

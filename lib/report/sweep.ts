@@ -5,11 +5,22 @@ import { interval, percent } from './units';
 
 const COLUMNS = 50;
 
+export const SWEEP_TITLE = 'How often setTimeout(0) beats setImmediate';
+
 export const SWEEP_MEANING =
   "The timer wins if the loop's millisecond clock ticks during the gap, so its share should be gap / 1 ms.";
 
 export function predictedShare(gapUs: number): number {
   return Math.min(1, gapUs / 1000);
+}
+
+export function sweepFigures({
+  gapUs,
+  share,
+  timerFirst,
+  trials,
+}: SweepPoint): [string, string, string, string] {
+  return [`${gapUs} µs`, percent(share.value), `${timerFirst} of ${trials}`, interval(share)];
 }
 
 function plot({ gapUs, share }: SweepPoint, style: Style): string {
@@ -26,15 +37,12 @@ export function renderSweep(result: SweepResult, style: Style): string {
   const axis = `${'0%'.padEnd(COLUMNS / 2)}${'50%'.padEnd(COLUMNS / 2 - 1)}100%`;
   const rows = result.points
     .filter((point) => point.trials > 0)
-    .map((point) => [
-      `${point.gapUs} µs`,
-      plot(point, style),
-      percent(point.share.value),
-      `${point.timerFirst} of ${point.trials}`,
-      style.dim(interval(point.share)),
-    ]);
+    .map((point) => {
+      const [gap, share, trials, range] = sweepFigures(point);
+      return [gap, plot(point, style), share, trials, style.dim(range)];
+    });
   return joinLines([
-    style.bold(`How often setTimeout(0) beats setImmediate, on ${versions(result)}`),
+    style.bold(`${SWEEP_TITLE}, on ${versions(result)}`),
     '',
     ...table([['gap', axis, '', 'trials', '95%'], ...rows], 'rlrrl'),
     '',

@@ -29,11 +29,13 @@ export interface TraceResult extends ResultHeader, Ending {
   precision: 'exact' | 'markers';
   /** `timeNs` plus this is on the clock of `process.hrtime` and of Node's trace events. */
   originNs: number;
-  /** How many came after the first `keep`. */
+  /** How many came after the first `keep`, or after 134 million characters. */
   dropped: { lines: number; entries: number };
   entries: TraceEntry[];
   lines: TraceLine[];
 }
+
+const MAX_KEPT_CHARACTERS = 2 ** 27;
 
 /** Runs an unmodified script, and says in which iteration and phase it printed each line. */
 export async function trace(script: string, options: TraceOptions = {}): Promise<TraceResult> {
@@ -47,11 +49,14 @@ export async function trace(script: string, options: TraceOptions = {}): Promise
   const decoder = new TraceDecoder(config.mark);
   const kept = { entries: [] as TraceEntry[], lines: [] as TraceLine[] };
   const dropped = { lines: 0, entries: 0 };
+  let room = MAX_KEPT_CHARACTERS;
   const deliver = (): unknown => {
     const events = decoder.take();
     for (const event of events) {
       const kind = 'text' in event ? 'lines' : 'entries';
-      if (kept[kind].length < keep) (kept[kind] as TraceEvent[]).push(event);
+      if ('text' in event) room -= event.text.length;
+      if (kept[kind].length < keep && (kind === 'entries' || room >= 0))
+        (kept[kind] as TraceEvent[]).push(event);
       else dropped[kind]++;
     }
     return onEvents(events, decoder.unfinished);
