@@ -7,9 +7,7 @@
   "targets": [
     {
       "target_name": "uvscope",
-      "sources": [
-        "<!@(node -p \"fs.readdirSync('native', { recursive: true }).filter((f) => f.endsWith('.cc')).map((f) => 'native/' + f).join(' ')\")",
-      ],
+      "sources": ["<!@(find native -name '*.cc')"],
       "include_dirs": ["<!(node -p \"require('node-addon-api').include_dir\")"],
       "defines": ["NAPI_VERSION=8", "NAPI_DISABLE_CPP_EXCEPTIONS"],
       "cflags_cc": ["-std=c++17", "-fvisibility=hidden", "-flto", "-Wall", "-Wextra"],

@@ -5,6 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, beforeEach, expect } from 'vitest';
 import { run } from './child';
 
+// Under an emulator or a sanitizer, children must start through the same wrapper.
+process.execPath = process.env.UVSCOPE_TEST_NODE ?? process.execPath;
+
 const KINDS = ['timer', 'idle', 'prepare', 'check', 'poll', 'async', 'process', 'pipe', 'tcp'];
 
 function census() {

@@ -1,0 +1,24 @@
+// Compiled by .ci/package against the installed tarball, as CommonJS and as an ES module.
+import { type Handle, host, type Latency, Loop, type Phase, race, trace } from 'uvscope';
+
+export async function use(): Promise<unknown[]> {
+  using loop = new Loop();
+  using timer = loop.timer().start(() => {}, 1);
+  using monitor = host.monitor();
+  const handles: Handle[] = [timer, loop.idle().unref()];
+  const phases: Phase[] = [];
+  loop.onPhase('poll', ({ phase }) => phases.push(phase));
+  loop.readFile('file', (error, data) => error?.code ?? data?.toString());
+  const pending: [null, Latency] = [
+    monitor.stats().phases.pending,
+    loop.monitor().stats().phases.pending,
+  ];
+  // @ts-expect-error: not a run mode
+  loop.run('forever');
+  // @ts-expect-error: not a phase
+  host.onPhase('io', () => {});
+  const texts: string[] = (await trace('a.js')).lines.map(({ text }) => text);
+  const share: number | undefined = (await race('a.js', { force: 'timer' })).results[0]?.outcomes[0]
+    ?.share.low;
+  return [handles, pending, texts, share];
+}
