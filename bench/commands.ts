@@ -27,3 +27,23 @@ export async function tracing(): Promise<void> {
     3,
   );
 }
+
+export async function commands(): Promise<void> {
+  const small = script('small.js', "setImmediate(() => console.log('x'));");
+  const spinning = script(
+    'spinning.js',
+    '(function again(n) { n && setImmediate(again, n - 1); })(17000);',
+  );
+  await compare(
+    'Whole commands (ms)',
+    {
+      '--version': () => nodeMs(CLI, '--version'),
+      'profile, one line': () => nodeMs(CLI, 'profile', small),
+      '--cpu-prof, one line': () => nodeMs('--cpu-prof', '--cpu-prof-name', 'cpu.json', small),
+      'trace --html, 100,000 spans': () => nodeMs(CLI, 'trace', '--html', 'page.html', spinning),
+      verify: () => nodeMs(CLI, 'verify'),
+      bench: () => nodeMs(CLI, 'bench'),
+    },
+    1,
+  );
+}

@@ -2,7 +2,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export { type BenchOptions, type BenchResult, bench } from './bench/bench';
-export type { ErrorCode } from './loop/errors';
+export type { ErrorCode } from './common/errors';
 export type { Async, Check, Handle, HandleType, Idle, Prepare } from './loop/handle';
 export { type Host, host } from './loop/host';
 export { Loop, type LoopMetrics, type RunMode } from './loop/loop';

@@ -2,6 +2,12 @@
 
 #include <napi.h>
 
+#ifdef __linux__
+#include <sys/prctl.h>
+
+#include <csignal>
+#endif
+
 #include "bind.h"
 #include "host/engine.h"
 #include "host/hold.h"
@@ -58,6 +64,14 @@ void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
 uint64_t HostNowMs(Host& host) { return uv_now(host.uv()); }
 void HoldHostTimers(Host& host, bool hold) { HoldTimers(host.uv(), hold); }
+
+// For agents: a script in a process group of its own must not outlive a uvscope that was killed.
+void EndWithParent(State&) {
+#ifdef __linux__
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+}
+
 int AskMicrotask(State&) { return Engine::Get().InMicrotask(); }
 
 class Exports {
@@ -122,6 +136,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnHost, HostNowMs>("hostNowMs");
   exports.Add<OnHost, HoldHostTimers>("holdTimers");
   exports.Add<OnState, AskMicrotask>("inMicrotask");
+  exports.Add<OnState, EndWithParent>("endWithParent");
   return object;
 }
 

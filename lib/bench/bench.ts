@@ -1,9 +1,9 @@
 import { checkWorkOptions, runJob, type WorkOptions } from '../child/job';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
+import { checkIntegers } from '../common/validate';
 import type { RunMode } from '../loop/loop';
 import type { Latency } from '../loop/monitor';
 import type { Phase } from '../loop/phase';
-import { checkIntegers } from '../loop/validate';
 import type { BenchInput } from './job';
 import type { SchedulingKind } from './scheduling';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { codedError } from '../loop/errors';
-import { ROOT } from '../loop/root';
-import { checkFunction, checkOptions, checkSignal } from '../loop/validate';
+import { codedError } from '../common/errors';
+import { ROOT } from '../common/root';
+import { checkFunction, checkOptions, checkSignal } from '../common/validate';
 import { Child, type Reader } from './launch';
 import type { Runtime } from './runtime';
 import { whileAbortable } from './signals';

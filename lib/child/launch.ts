@@ -4,9 +4,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { isatty } from 'node:tty';
-import { argumentError, codedError } from '../loop/errors';
-import { ROOT } from '../loop/root';
-import { checkOptions, checkPath, checkSignal } from '../loop/validate';
+import { argumentError, codedError } from '../common/errors';
+import { ROOT } from '../common/root';
+import { checkOptions, checkPath, checkSignal } from '../common/validate';
 import { AGENT_VARIABLE, type AgentMessage, CHANNEL_FD } from './inside';
 import type { Runtime } from './runtime';
 

@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { codedError } from '../loop/errors';
-import { checkPath } from '../loop/validate';
+import { codedError } from '../common/errors';
+import { checkPlatform } from '../common/platform';
+import { checkPath } from '../common/validate';
 
 /** A Node that scripts can be run with. */
 export interface Runtime {
@@ -18,7 +19,7 @@ export interface ResultHeader {
   libuv: string;
 }
 
-export const THIS_RUNTIME: Runtime = {
+const THIS_RUNTIME: Runtime = {
   path: process.execPath,
   node: process.versions.node,
   libuv: process.versions.uv,
@@ -38,6 +39,7 @@ export function findRuntimes(node: string | readonly string[] | undefined): Prom
 
 /** Asks the program at `path` what it is. */
 export async function findRuntime(path: string | undefined): Promise<Runtime> {
+  checkPlatform();
   if (path === undefined) return THIS_RUNTIME;
   checkPath('node', path);
   const refuse = (reason: string, cause?: unknown): Error =>

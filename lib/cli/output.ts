@@ -1,6 +1,6 @@
 import { accessSync, closeSync, constants, openSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { codedError } from '../loop/errors';
+import { codedError } from '../common/errors';
 import { type Style, styleFor } from '../report/style';
 
 function refusal(path: string, inputs: string[]): string | undefined {

@@ -1,6 +1,7 @@
-import { codedError } from './errors';
-import { ROOT } from './root';
-import { shellWord } from './shell';
+import { codedError } from '../common/errors';
+import { checkPlatform } from '../common/platform';
+import { ROOT } from '../common/root';
+import { shellWord } from '../common/shell';
 
 /** As `Handles::Kind` in native/loop/handles.h. */
 export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, queue: 5 } as const;
@@ -68,25 +69,11 @@ export interface Addon {
   holdTimers(hold: boolean): void;
   /** 1, 0, or -1 if V8 cannot be asked. */
   inMicrotask(): number;
-}
-
-/** Bun's `uv_*` functions abort and Deno has no libuv loop, so they must never load the addon. */
-function checkRuntime(): void {
-  const { bun, deno } = process.versions;
-  const runtime = bun
-    ? 'Bun'
-    : deno
-      ? 'Deno'
-      : process.platform === 'win32'
-        ? 'Windows'
-        : undefined;
-  if (runtime === undefined) return;
-  const message = `uvscope needs Node.js with a Unix libuv, and does not run on ${runtime}`;
-  throw codedError('ERR_UVSCOPE_UNSUPPORTED', message);
+  endWithParent(): void;
 }
 
 function load(): Addon {
-  checkRuntime();
+  checkPlatform();
   try {
     return (require('node-gyp-build') as (root: string) => Addon)(ROOT);
   } catch (cause) {

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { type Phase, type PhaseEntry, unpack } from './phase';
 
 let origin: number | undefined;

@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { inspect } from 'node:util';
+import { checkStatus, codedError } from '../common/errors';
 import { addon, type Dispatcher, FIRST_ID, PHASE_ENTERED, RUN_ENDED } from './addon';
-import { checkStatus, codedError } from './errors';
 import { type Position, unpack } from './phase';
 import { Watchers } from './watchers';
 

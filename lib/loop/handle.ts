@@ -1,8 +1,8 @@
+import { checkStatus, codedError } from '../common/errors';
+import { checkFunction } from '../common/validate';
 import { addon, HandleKind } from './addon';
 import type { Core } from './core';
 import { dispose } from './dispose';
-import { checkStatus, codedError } from './errors';
-import { checkFunction } from './validate';
 
 export type Callback = () => void;
 export type HandleType = 'timer' | 'idle' | 'prepare' | 'check' | 'async';

@@ -1,5 +1,6 @@
+import { performance } from 'node:perf_hooks';
+import { checkStatus } from '../common/errors';
 import { addon, HOST } from './addon';
-import { checkStatus } from './errors';
 import { type Monitor, monitor, readHostStats } from './monitor';
 import { ObservedLoop } from './observed';
 import { PLACES, type Position, unpack } from './phase';

@@ -1,3 +1,4 @@
+import { checkChoice, checkOptions, checkSignal } from '../common/validate';
 import { addon } from './addon';
 import { Core } from './core';
 import { dispose } from './dispose';
@@ -16,7 +17,6 @@ import type { Position } from './phase';
 import { type ConnectCallback, type ReadFileCallback, request } from './request';
 import { type Cancellable, Immediates, Timeouts } from './schedule';
 import { Timer } from './timer';
-import { checkChoice, checkOptions, checkSignal } from './validate';
 import type { Watchers } from './watchers';
 
 /** In the order of `uv_run_mode`. */

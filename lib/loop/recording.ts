@@ -1,8 +1,8 @@
+import { checkInteger, checkOptions } from '../common/validate';
 import { SinkKind } from './addon';
 import { toEntry } from './clock';
 import { dispose } from './dispose';
 import type { PhaseEntry } from './phase';
-import { checkInteger, checkOptions } from './validate';
 import type { Watchers } from './watchers';
 
 export interface RecordOptions {

@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
+import { systemError } from '../common/errors';
+import { checkFunction, checkPath } from '../common/validate';
 import { addon } from './addon';
 import type { Core } from './core';
-import { systemError } from './errors';
-import { checkFunction, checkPath } from './validate';
 
 export type ReadFileCallback = (error: NodeJS.ErrnoException | null, data?: Buffer) => void;
 export type ConnectCallback = (error: NodeJS.ErrnoException | null) => void;

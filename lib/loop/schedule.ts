@@ -1,9 +1,9 @@
+import { checkFunction, checkMs } from '../common/validate';
 import { addon, HandleKind } from './addon';
 import type { Core } from './core';
 import { dispose } from './dispose';
 import { type Callback, type Check, type Handle, type Idle, PhaseHandle } from './handle';
 import { Timer } from './timer';
-import { checkFunction, checkMs } from './validate';
 
 export interface Cancellable extends Disposable {
   /** Does nothing once the callback has run. */

@@ -1,8 +1,8 @@
+import { codedError } from '../common/errors';
+import { checkFunction, checkMs } from '../common/validate';
 import { addon, HandleKind } from './addon';
 import type { Core } from './core';
-import { codedError } from './errors';
 import { type Callback, StoppableHandle } from './handle';
-import { checkFunction, checkMs } from './validate';
 
 /** A `uv_timer_t`. Its clock counts whole milliseconds, so fractions are rounded up. */
 export class Timer extends StoppableHandle {

@@ -1,8 +1,8 @@
+import { checkChoice, checkFunction } from '../common/validate';
 import { addon, HOST } from './addon';
 import { originNs, toEntry } from './clock';
 import { dispose } from './dispose';
 import { PHASES, type Phase, type PhaseEntry } from './phase';
-import { checkChoice, checkFunction } from './validate';
 
 export type PhaseListener = (entry: PhaseEntry) => void;
 

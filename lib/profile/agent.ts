@@ -19,6 +19,7 @@ const nowNs = (): number => Number(bigint());
 const send = (message: Message): void => sendMessage(CHANNEL_FD, message);
 
 function start({ stallNs, shortestNs }: ProfileConfig): void {
+  addon.endWithParent();
   const cells = newCells();
   cells.spans[SpanCell.stallNs] = stallNs;
   cells.spans[SpanCell.shortestNs] = shortestNs ?? Infinity;

@@ -2,7 +2,7 @@ import { experimentFailed, messageReader } from '../child/job';
 import { Child, type Ending, findScript, type ScriptOptions } from '../child/launch';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
 import { ENDING_SIGNALS, handlingSignals, whileAbortable } from '../child/signals';
-import { checkChoice, checkInteger } from '../loop/validate';
+import { checkChoice, checkInteger } from '../common/validate';
 import { type Collected, Collector } from './collector';
 import type { Message, ProfileConfig } from './messages';
 

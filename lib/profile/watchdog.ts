@@ -29,15 +29,13 @@ function stop(cells: Cells): void {
   const session = new Session();
   session.connectToMainThread();
   const expression = `globalThis[Symbol.for('${STOP_KEY}')]()`;
-  session.post('Runtime.evaluate', { expression }, () => session.disconnect());
+  session.post('Runtime.evaluate', { expression });
+  session.disconnect();
   setTimeout(() => claimEnd(cells) && sendMessage(CHANNEL_FD, describeBlocked(cells)), PATIENCE_MS);
 }
 
 export function keepWatch(cells: Cells): void {
-  // The program is in a process group of its own, so nothing else would end it if uvscope were killed.
-  const orphaned = (): unknown => process.kill(process.pid, 'SIGTERM');
-  new Socket({ fd: CHANNEL_FD, writable: false })
-    .once('data', () => stop(cells))
-    .on('end', orphaned)
-    .on('error', orphaned);
+  const channel = new Socket({ fd: CHANNEL_FD, writable: false });
+  // If the channel breaks uvscope is gone, and the program must not be told of it.
+  channel.once('data', () => stop(cells)).on('error', () => {});
 }

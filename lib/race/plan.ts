@@ -1,4 +1,4 @@
-import { argumentError } from '../loop/errors';
+import { argumentError } from '../common/errors';
 
 /** Where a delay is made: before a timers pass, or at the entry to poll or to check. */
 export const BOUNDARIES = ['timers', 'poll', 'check'] as const;

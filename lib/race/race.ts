@@ -1,8 +1,8 @@
 import { checkWorkOptions, type WorkOptions } from '../child/job';
 import { findScript, type ScriptOptions } from '../child/launch';
 import { findRuntimes, header, type ResultHeader, type Runtime } from '../child/runtime';
-import { argumentError } from '../loop/errors';
-import { checkChoice, checkInteger } from '../loop/validate';
+import { argumentError } from '../common/errors';
+import { checkChoice, checkInteger } from '../common/validate';
 import type { Side } from './contests';
 import { ContestLog, type Explanation } from './explain';
 import { fromToken, type Plan, planFor, toToken } from './plan';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT } from '../loop/root';
+import { ROOT } from '../common/root';
 import type { PageData } from './page/data';
 
 /** One file that needs no network, and is forbidden it. The code in page/ draws it from `data`. */

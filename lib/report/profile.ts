@@ -46,7 +46,7 @@ function renderStall([stall, ...others]: Stall[], style: Style): string[] {
     `${style.bold(duration(stall.durationNs))} in ${where}: ${causeOf(stall)}`,
     ...table(frames, 'rll').map((row) => `    ${row}`),
     ...(others.length > 0
-      ? [style.dim(`    and ${counted(others.length, 'shorter stall')} like it`)]
+      ? [style.dim(`    and ${counted(others.length, 'more stall')} like it among the worst`)]
       : []),
   ];
 }

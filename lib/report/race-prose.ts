@@ -1,5 +1,5 @@
 // What a race's result means, in words. Both the terminal and the page use them.
-import { shellWord } from '../loop/shell';
+import { shellWord } from '../common/shell';
 import type { Explanation } from '../race/explain';
 import type { RaceResult, RaceRun } from '../race/race';
 import { share } from '../race/share';

@@ -1,6 +1,6 @@
 import { checkWorkOptions, runJob, type WorkOptions } from '../child/job';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
-import { checkInteger, checkIntegers } from '../loop/validate';
+import { checkInteger, checkIntegers } from '../common/validate';
 import { type Share, share } from '../race/share';
 import type { SweepBatch, SweepInput } from './job';
 

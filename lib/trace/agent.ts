@@ -15,6 +15,7 @@ export interface TraceConfig {
 }
 
 function start({ mark, phases }: TraceConfig): void {
+  addon.endWithParent();
   const frames = new FrameWriter(mark, (bytes, length) => writeAll(1, bytes, length));
   const watchers = host.watch();
   const origin = originNs();

@@ -1,7 +1,7 @@
 import { Child, type Ending, findScript, type ScriptOptions } from '../child/launch';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
 import { forwardSignals, whileAbortable } from '../child/signals';
-import { checkFunction, checkInteger } from '../loop/validate';
+import { checkFunction, checkInteger } from '../common/validate';
 import type { TraceConfig } from './agent';
 import { TraceDecoder, type TraceEntry, type TraceEvent } from './decoder';
 import { newMark } from './frames';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { experimentFailed } from '../child/job';
 import type { Runtime } from '../child/runtime';
-import { ROOT } from '../loop/root';
+import { ROOT } from '../common/root';
 import { repeat, runTrial } from '../race/trial';
 import { type ClaimId, type Finding, listCounts, verdictOf } from './claim';
 

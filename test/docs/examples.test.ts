@@ -55,5 +55,5 @@ test.each(readdirSync(join(ROOT, 'examples')))('examples/%s runs', async (name) 
 test('docs/errors.md lists exactly the codes that there are', () => {
   const codes = (path) =>
     [...new Set(readFileSync(join(ROOT, path), 'utf8').match(/ERR_UVSCOPE_\w+/g))].sort();
-  expect(codes('docs/errors.md')).toEqual(codes('lib/loop/errors.ts'));
+  expect(codes('docs/errors.md')).toEqual(codes('lib/common/errors.ts'));
 });

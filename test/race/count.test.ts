@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cli, cliJson, folder, ROOT, script, startCli } from '../support/child';
+import { cli, cliJson, folder, isRunning, ROOT, script, startCli } from '../support/child';
 import { uvscope } from '../support/library';
 
 /** A script whose `n` is 0 in its first run, 1 in its second, and so on. */
@@ -10,14 +10,6 @@ const numbered = (body) =>
   fs.appendFileSync(__dirname + '/runs', '.');
   const n = fs.statSync(__dirname + '/runs').size - 1;
   ${body}`);
-
-const isRunning = (pid) => {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-};
 
 test('trials are grouped by output and exit code, with Wilson intervals', async () => {
   const path = numbered(`console.log('same'); console.log(n < 7 ? 'é usual' : 'rare');

@@ -88,3 +88,12 @@ export async function cliJson([name, ...args], options) {
   const ended = await cli([name, '--json', path, ...args], options);
   return { ...ended, json: JSON.parse(readFileSync(path, 'utf8')) };
 }
+
+/** On Linux. A process that has ended and waits to be reaped is not running. */
+export function isRunning(pid) {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}

@@ -1,7 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CLI, cli, cliJson, folder, ROOT, run, script, startCli } from '../support/child';
+import {
+  CLI,
+  cli,
+  cliJson,
+  folder,
+  isRunning,
+  ROOT,
+  run,
+  script,
+  startCli,
+} from '../support/child';
 import { EXACT, uvscope } from '../support/library';
 
 const texts = ({ lines }, stream = 'stdout') =>
@@ -177,3 +187,17 @@ test('the library keeps what it is asked to, counts the rest, and can be aborted
   });
   expect([texts(result), result.dropped.lines, result.signal]).toEqual([['a', 'b'], 1, 'SIGKILL']);
 });
+
+test.runIf(process.platform === 'linux').each(['trace', 'profile'])(
+  'killing %s kills the script',
+  async (name) => {
+    const { child, done, printed } = startCli([
+      name,
+      script("require('node:fs').writeSync(1, 'pid ' + process.pid + '\\n'); for (;;);"),
+    ]);
+    await printed('pid ');
+    child.kill('SIGKILL');
+    const pid = /pid (\d+)/.exec((await done).stdout)[1];
+    await expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false);
+  },
+);

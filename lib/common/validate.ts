@@ -1,4 +1,4 @@
-import { argumentError } from './errors';
+import { argumentError } from '../common/errors';
 
 export function checkFunction(name: string, value: unknown): void {
   if (typeof value !== 'function') throw argumentError('type', name, 'a function', value);
