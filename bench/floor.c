@@ -31,21 +31,50 @@ static napi_value Timers(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
-static napi_value Iterate(napi_env env, napi_callback_info info) {
-  int64_t left = Count(env, info);
+// `data` begins with the number of passes.
+static void RunIdle(uv_idle_cb callback, void* data) {
   uv_loop_t loop;
-  uv_idle_t idle = {.data = &left};
+  uv_idle_t idle = {.data = data};
   uv_loop_init(&loop);
   uv_idle_init(&loop, &idle);
-  uv_idle_start(&idle, OnIdle);
+  uv_idle_start(&idle, callback);
   uv_run(&loop, UV_RUN_DEFAULT);
   uv_loop_close(&loop);
+}
+
+static napi_value Iterate(napi_env env, napi_callback_info info) {
+  int64_t left = Count(env, info);
+  RunIdle(OnIdle, &left);
+  return NULL;
+}
+
+// The same loop with one call of Node-API in each pass and nothing else: the floor for any addon.
+struct Calling {
+  int64_t left;
+  napi_env env;
+  napi_value function;
+};
+
+static void OnIdleCalling(uv_idle_t* idle) {
+  struct Calling* calling = idle->data;
+  napi_call_function(calling->env, calling->function, calling->function, 0, NULL, NULL);
+  OnIdle(idle);
+}
+
+static napi_value IterateCalling(napi_env env, napi_callback_info info) {
+  size_t argc = 2;
+  napi_value argv[2];
+  napi_get_cb_info(env, info, &argc, argv, NULL, NULL);
+  struct Calling calling = {Count(env, info), env, argv[1]};
+  RunIdle(OnIdleCalling, &calling);
   return NULL;
 }
 
 NAPI_MODULE_INIT() {
-  const napi_property_descriptor functions[] = {{.utf8name = "iterate", .method = Iterate},
-                                                {.utf8name = "timers", .method = Timers}};
-  napi_define_properties(env, exports, 2, functions);
+  const napi_property_descriptor functions[] = {
+      {.utf8name = "iterate", .method = Iterate},
+      {.utf8name = "iterateCalling", .method = IterateCalling},
+      {.utf8name = "timers", .method = Timers}};
+  napi_define_properties(env, exports, 3, functions);
   return exports;
 }

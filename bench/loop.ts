@@ -4,7 +4,10 @@ import { join } from 'node:path';
 import { Loop } from 'uvscope';
 import { compare, immediateChain, nsEach, ROOT, type Round, script, target } from './measure';
 
-function buildFloor(): Record<'iterate' | 'timers', (count: number) => void> {
+function buildFloor(): Record<
+  'iterate' | 'iterateCalling' | 'timers',
+  (count: number, callback?: () => void) => void
+> {
   const output = join(__dirname, 'floor.node');
   const headers = join(process.execPath, '..', '..', 'include', 'node');
   const source = join(ROOT, 'bench', 'floor.c');
@@ -31,6 +34,8 @@ export async function iterations(): Promise<void> {
       iterate(count, (loop) => [watch(loop), loop.run()]);
     const ns = await compare(`One iteration with one callback, of ${count} (ns)`, {
       'C only': () => nsEach(count, () => floor.iterate(count)),
+      'C and one bare Node-API call': () =>
+        nsEach(count, () => floor.iterateCalling(count, () => {})),
       run: () => iterate(count, (loop) => loop.run()),
       recording: watched((loop) => loop.record({ capacity: 6 * count + 1 })),
       monitor: watched((loop) => loop.monitor()),
@@ -42,6 +47,7 @@ export async function iterations(): Promise<void> {
       runAsync: () => iterate(count, (loop) => loop.runAsync()),
       setImmediate: () => nsEach(count, () => immediateChain(count)),
     });
+    if (count < 100_000) continue; // mostly the time of compiling the callback
     target('run / C only', ns.run / ns['C only'], 'at most', 1.25);
     target('setImmediate / run', ns.setImmediate / ns.run, 'at least', 2);
     target('recording / C only', ns.recording / ns['C only'], 'at most', 1.5);

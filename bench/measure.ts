@@ -23,7 +23,7 @@ export async function compare<Name extends string>(
   title: string,
   contenders: Record<Name, Round>,
   rounds: number = 9,
-): Promise<Record<Name, number>> {
+): Promise<Record<Name | 'noise', number>> {
   const entries = Object.entries<Round>(contenders).map(([name, round]) => ({
     name,
     round,
@@ -42,7 +42,10 @@ export async function compare<Name extends string>(
     console.log(`  ${name.padEnd(44)}${median(figures).toFixed(1).padStart(12)}   (${range})`);
   }
   const medians = entries.map(({ name, figures }) => [name, median(figures)]);
-  return Object.fromEntries(medians) as Record<Name, number>;
+  // Half the range of the first contender, as a share of its median.
+  const first = entries[0]?.figures ?? [];
+  const noise = (Math.max(...first) - Math.min(...first)) / 2 / median(first);
+  return { ...Object.fromEntries(medians), noise };
 }
 
 export function target(
@@ -52,7 +55,7 @@ export function target(
   limit: number,
 ): void {
   const met = bound === 'at most' ? ratio <= limit : ratio >= limit;
-  console.log(`  ${met ? 'met   ' : 'MISSED'} ${name}: ${ratio.toFixed(2)} (${bound} ${limit})`);
+  console.log(`  ${met ? 'met   ' : 'MISSED'} ${name}: ${ratio.toFixed(3)} (${bound} ${limit})`);
 }
 
 /** Makes `count` iterations of Node's own loop. */

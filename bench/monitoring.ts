@@ -98,6 +98,12 @@ export async function http(): Promise<void> {
     contenders([...names], SERVER, requestsPerSecond),
     5,
   );
-  target('monitor / bare', rate['host.monitor()'] / rate.bare, 'at least', 0.99);
+  const least = Number((1 - Math.max(0.01, rate.noise)).toFixed(3));
+  target(
+    'monitor / bare, to 1% or the noise',
+    rate['host.monitor()'] / rate.bare,
+    'at least',
+    least,
+  );
   target('profile / bare', rate['uvscope profile'] / rate.bare, 'at least', 0.9);
 }

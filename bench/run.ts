@@ -1,4 +1,5 @@
 // `npm run bench` runs every section, and `npm run bench -- timers levels` only those.
+import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import * as commands from './commands';
 import * as host from './host';
@@ -15,13 +16,17 @@ const sections: Record<string, () => Promise<void>> = {
 };
 
 async function main(wanted: string[]): Promise<void> {
+  const unknown = wanted.find((name) => !(name in sections));
+  if (unknown) throw new Error(`No section '${unknown}'. Try: ${Object.keys(sections).join(', ')}`);
+  if (process.env.UVSCOPE_BENCH_SECTION) return sections[wanted[0] as string]?.();
+
   const { node, uv } = process.versions;
   console.log(`Node ${node}, libuv ${uv}, ${cpus().length} x ${cpus()[0]?.model}`);
   console.log('Medians, with the range of the rounds in brackets.');
+  // Each has a process of its own: a heap that one has grown would slow every spawn of the next.
+  const env = { ...process.env, UVSCOPE_BENCH_SECTION: '1' };
   for (const name of wanted.length > 0 ? wanted : Object.keys(sections)) {
-    const section = sections[name];
-    if (!section) throw new Error(`No section '${name}'. Try: ${Object.keys(sections).join(', ')}`);
-    await section();
+    execFileSync(process.execPath, ['--expose-gc', __filename, name], { env, stdio: 'inherit' });
   }
 }
 

@@ -22,9 +22,12 @@ function untilDeadlines({ skip, amount, choice }: Plan): Pause {
     const now = nowMs();
     for (const each of waiting) {
       if (each.skip-- > 0 || each.timeout._destroyed) continue;
-      const waitMs =
-        each.fromMs + (each.timeout._idleTimeout * amount) / 100 + CLOCK_MARGIN_MS - now;
-      if (waitMs <= leftMs) longestMs = Math.max(longestMs, waitMs);
+      const delayMs = each.timeout._idleTimeout;
+      const dueInMs = each.fromMs + delayMs + CLOCK_MARGIN_MS - now;
+      // A timer that the budget cannot reach is a watchdog, and is left alone.
+      if (dueInMs > leftMs) continue;
+      const waitMs = Math.max(0, dueInMs) + delayMs * (amount / 100 - 1);
+      longestMs = Math.max(longestMs, Math.min(waitMs, leftMs));
     }
     waiting = waiting.filter((each) => each.skip >= 0);
     return longestMs;

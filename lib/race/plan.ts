@@ -10,7 +10,8 @@ export type Boundary = (typeof BOUNDARIES)[number];
  */
 export interface Plan {
   /**
-   * `deadline`: for each chosen timer, wait until `amount` percent of its delay has passed.
+   * `deadline`: for each chosen timer, wait until it is due, and then for as much of its delay again
+   * as `amount` percent is over 100.
    * `every`: wait `amount` ms at each boundary. `once`: wait `amount` ms at one.
    */
   kind: 'deadline' | 'every' | 'once';
@@ -52,17 +53,29 @@ export function planFor(seed: number, run: number, budgetMs: number): Plan {
   };
   if (run === 0) return { ...plan, kind: 'once', amount: 0 };
   const round = Math.floor((run - 1) / 6);
+  const inTurn = (...values: number[]): number => values[round % values.length] as number;
   const kinds: Partial<Plan>[] = [
-    { skip: [0, 1, 0, 2, 4][round % 5] as number, choice: round < 2 ? 0 : below(2) * some },
-    { boundary: 'poll', amount: between(250, 500), choice: round === 0 ? 0 : some },
+    // Timers overtake everything else.
+    { skip: inTurn(0, 1, 0, 2, 4), choice: round < 2 ? 0 : below(2) * some },
+    // Everything else overtakes timers, and intervals miss beats.
+    {
+      boundary: 'poll',
+      amount: between(400, 800),
+      choice: round < 3 ? 0 : some,
+      skip: inTurn(0, 1, 2, 0, 3),
+    },
     { choice: some, skip: below(3) >> 1 },
-    { kind: 'every', boundary: BOUNDARIES[round % 3] as Boundary, amount: between(3, 80) },
-    { boundary: anywhere, amount: between(100, 400), choice: some, skip: below(4) },
+    {
+      kind: 'every',
+      boundary: BOUNDARIES[round % 3] as Boundary,
+      amount: Math.round(inTurn(60, 120, 10, 200, 25) * (1 + below(50) / 100)),
+    },
+    { boundary: anywhere, amount: between(100, 600), choice: some, skip: below(4) },
     {
       kind: 'once',
       boundary: round % 2 ? anywhere : 'poll',
       skip: round % 2 ? below(2 + round) : 0,
-      amount: between(60, 400),
+      amount: between(100, 500),
     },
   ];
   return { ...plan, ...kinds[(run - 1) % 6] };
