@@ -161,9 +161,9 @@ export async function levels(): Promise<void> {
       for (let i = 0; i < 10_000; i++) new Loop().close();
     },
   };
-  console.log('\nGrowth over a second round');
+  console.log('\nGrowth over a fourth round');
   for (const [name, round] of Object.entries(work)) {
-    round();
+    for (let i = 0; i < 3; i++) round(); // V8's young generation grows at first
     const [megabytes, descriptors] = level();
     round();
     const after = level();
