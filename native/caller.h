@@ -23,7 +23,8 @@ class Caller {
   Caller(const Caller&) = delete;
   Caller& operator=(const Caller&) = delete;
 
-  // Returns the function's result, or null if it threw or JavaScript can no longer run.
+  // Returns the function's result, or null if it threw to a JavaScript caller or JavaScript can no
+  // longer run.
   template <typename... Args>
   napi_value operator()(Args... args) {
     // A scope for each call would cost a fifth of the call, so calls share one for a while.
@@ -34,7 +35,8 @@ class Caller {
         drains_ ? napi_make_callback(env_, nullptr, function_, function_, sizeof...(args), argv,
                                      &result)
                 : napi_call_function(env_, function_, function_, sizeof...(args), argv, &result);
-    return status == napi_ok ? result : nullptr;
+    if (status == napi_ok) return result;
+    return drains_ ? ReportUncaught() : nullptr;
   }
 
   bool IsTrue(napi_value value) const {
@@ -57,6 +59,19 @@ class Caller {
   };
 
  private:
+  // Node-API catches what a tick throws, and there is no JavaScript caller to give it to. It is an
+  // uncaught exception, as it would be after any other callback.
+  napi_value ReportUncaught() const {
+    bool thrown = false;
+    napi_value error = nullptr;
+    napi_value result = nullptr;
+    if (napi_is_exception_pending(env_, &thrown) == napi_ok && thrown &&
+        napi_get_and_clear_last_exception(env_, &error) == napi_ok &&
+        napi_fatal_exception(env_, error) == napi_ok) {
+      napi_get_undefined(env_, &result);
+    }
+    return result;
+  }
   void RenewScope() {
     napi_close_handle_scope(env_, scope_);
     napi_open_handle_scope(env_, &scope_);

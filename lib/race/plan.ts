@@ -1,8 +1,8 @@
 import { argumentError } from '../common/errors';
 
 /** Where a delay is made: before a timers pass, or at the entry to poll or to check. */
-export const BOUNDARIES = ['timers', 'poll', 'check'] as const;
-export type Boundary = (typeof BOUNDARIES)[number];
+const BOUNDARIES = ['timers', 'poll', 'check'] as const;
+type Boundary = (typeof BOUNDARIES)[number];
 
 /**
  * The delays of one explored run. They hang on the script's own timers where they can, and not on

@@ -84,7 +84,7 @@ test("a listener's exception is uncaught, and its ticks run", async () => {
   const handled = await inChild(
     `process.on('uncaughtException', (e) => print(e.message)); ${body}`,
   );
-  expect(handled.sort()).toEqual(['boom', 'immediate', 'tick']);
+  expect([handled[0], handled.sort()]).toEqual(['boom', ['boom', 'immediate', 'tick']]);
   const { code, stderr } = await run([script(PRELUDE + body)]);
   expect([code, stderr]).toEqual([1, expect.stringContaining('Error: boom')]);
 });

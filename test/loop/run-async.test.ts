@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { inChild } from '../support/child';
+import { inChild, PRELUDE, run, script } from '../support/child';
 import {
   MISSING,
   newLog,
@@ -135,4 +135,20 @@ test('it holds the process and its async context, with no other reference to the
     { flags: ['--expose-gc'] },
   );
   expect(printed).toEqual([{ kept: true }]);
+});
+
+test('what a tick or a promise job throws is uncaught, and the run goes on', async () => {
+  const body = `
+    const loop = new (require(ROOT).Loop)();
+    const fail = (message) => () => { throw new Error(message); };
+    loop.setImmediate(() => process.nextTick(fail('tick')));
+    loop.setImmediate(() => queueMicrotask(fail('microtask')));
+    loop.setImmediate(() => loop.setTimeout(() => print('timer')));
+    loop.runAsync().then(() => print('resolved'));`;
+  const handled = await inChild(
+    `process.on('uncaughtException', (e) => print(e.message)); ${body}`,
+  );
+  expect(handled).toEqual(['tick', 'microtask', 'timer', 'resolved']);
+  const { code, stderr } = await run([script(PRELUDE + body)]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Error: tick')]);
 });
