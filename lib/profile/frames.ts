@@ -17,7 +17,7 @@ const MAX_FRAMES = 12;
 const NOTABLE_SHARE = 0.05;
 
 const isUsers = ({ callFrame: { url } }: Pick<Node, 'callFrame'>): boolean =>
-  url !== '' && !url.startsWith('node:');
+  url !== '' && !url.startsWith('node:') && !url.endsWith('/dist/profile/agent.js');
 const keyOf = ({ url, lineNumber, columnNumber, functionName }: Runtime.CallFrame): string =>
   `${url} ${lineNumber} ${columnNumber} ${functionName}`;
 
@@ -71,11 +71,28 @@ export class SampledProfile {
   }
 }
 
-/** The share of `stacks` in which the function of Node's own with this name was on the stack. */
-export function shareInside(stacks: Stacks, name: string): number {
-  const matches = ({ callFrame }: Node): boolean =>
-    callFrame.functionName === name && callFrame.url.startsWith('node:');
-  return stacks.reduce((sum, [stack, share]) => (stack.some(matches) ? sum + share : sum), 0);
+function isInside(stack: Node[], name: string): boolean {
+  return stack.some(
+    ({ callFrame }) => callFrame.functionName === name && callFrame.url.startsWith('node:'),
+  );
+}
+
+function shareOf(stacks: Stacks, matches: (stack: Node[]) => boolean): number {
+  return stacks.reduce((sum, [stack, share]) => (matches(stack) ? sum + share : sum), 0);
+}
+
+export function shareInTicks(stacks: Stacks): number {
+  return shareOf(stacks, (stack) => isInside(stack, 'processTicksAndRejections'));
+}
+
+/** The share that was spent under `require`, or in Node's loaders with none of the program running. */
+export function shareLoading(stacks: Stacks): number {
+  const inLoader = ({ callFrame }: Node): boolean =>
+    callFrame.url.startsWith('node:internal/modules/');
+  return shareOf(
+    stacks,
+    (stack) => isInside(stack, 'require') || (stack.some(inLoader) && !stack.some(isUsers)),
+  );
 }
 
 interface Tallied {

@@ -1,6 +1,13 @@
 import { PHASES, type Position, unpack } from '../loop/phase';
 import type { RawSample, RawSpan } from './cells';
-import { framesOf, SampledProfile, type StackFrame, type Stacks, shareInside } from './frames';
+import {
+  framesOf,
+  SampledProfile,
+  type StackFrame,
+  type Stacks,
+  shareInTicks,
+  shareLoading,
+} from './frames';
 import type { Chunk } from './messages';
 import type { SourceMaps } from './source-maps';
 
@@ -51,7 +58,7 @@ function explain(samples: RawSample[], stacks: Stacks): Pick<Stall, 'cause' | 'l
     [sampledNs === 0, 'unknown'],
     [microtasksNs > sampledNs / 2, 'promise jobs'],
     [longestCallbackNs > (sampledNs - microtasksNs) / 2, 'one callback'],
-    [shareInside(stacks, 'processTicksAndRejections') > 0.5, 'ticks'],
+    [shareInTicks(stacks) > 0.5, 'ticks'],
   ];
   return { cause: causes.find(([applies]) => applies)?.[1] ?? 'many callbacks', longestCallbackNs };
 }
@@ -82,7 +89,7 @@ export function findStalls(
     if (lengthNs < stallNs || fromNs === chunk.sentFromNs) return false;
     // Loading modules before the loop starts holds nothing up.
     if (unpack(position).phase !== 'main' || isStuck(span)) return true;
-    return lengthNs * (1 - shareInside(stacksOf(span), 'require')) >= stallNs;
+    return lengthNs * (1 - shareLoading(stacksOf(span))) >= stallNs;
   };
   const all = spans.filter(isStall).sort((a, b) => b[2] - a[2]);
   const worst = all.filter((span, rank) => rank < MAX_STALLS || isStuck(span));

@@ -36,7 +36,7 @@ const Survey::Site* Frames::AtMarker(Phase phase, const void* here) {
 template <typename Visit>
 void Frames::Scan(const void* from, const uintptr_t* to, Visit visit) const {
   const size_t bytes = survey_.runFrameBytes;
-  to = std::min(to, top_ - bytes / sizeof *to);
+  to = std::min(to, stack_.top - bytes / sizeof *to);
   for (auto* word = static_cast<const uintptr_t*>(from); (word = FindRunAddress(word, to)) < to;
        word++) {
     if (const Survey::Site* site = survey_.Find(ReadStack(word)))
@@ -48,7 +48,7 @@ bool Frames::Search(const void* here) {
   frames_.clear();
   seen_ = {};
   bool nested = false;
-  Scan(here, top_, [&](const RunFrame& frame, const Survey::Site&) {
+  Scan(here, stack_.top, [&](const RunFrame& frame, const Survey::Site&) {
     // Node calls uv_run from one depth only, and its next call there overwrites the evidence.
     if (frame.IsCalledByNode()) frames_.assign(1, frame);
     nested = nested || frame.IsCalledByAddon();
@@ -66,7 +66,8 @@ const RunFrame* Frames::Innermost(const void* here) const {
 bool Frames::HasUnmarkedRun(const void* here, const RunFrame* frame,
                             const Survey::Site* site) const {
   // What uv_run calls has a large frame in poll, and no other run can be inside that.
-  const uintptr_t* end = frame == nullptr ? top_ : frame->slot() - site->calleeBytes / sizeof *end;
+  const uintptr_t* end =
+      frame == nullptr ? stack_.top : frame->slot() - site->calleeBytes / sizeof *end;
   bool found = false;
   Scan(here, end, [&](const RunFrame& other, const Survey::Site& at) {
     // A run that has returned leaves a site from after poll in its slot, so this one is live.

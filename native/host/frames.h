@@ -12,9 +12,10 @@ namespace uvscope {
 // `here` is always the asking function's frame address.
 class Frames {
  public:
-  explicit Frames(const Survey& survey) : survey_(survey), top_(StackTop()) {}
+  explicit Frames(const Survey& survey) : survey_(survey), stack_(Stack::OfThisThread()) {}
 
-  bool readable() const { return top_ != nullptr && !survey_.sites.empty(); }
+  // False too on a coroutine's stack, from where a scan would cross memory that is not mapped.
+  bool ReadableFrom(const void* here) const { return stack_.Holds(here) && !survey_.sites.empty(); }
 
   // Notes the run that is calling the marker of `phase`. Returns its site, or null if the stack
   // disagrees with the marker.
@@ -43,7 +44,7 @@ class Frames {
   void Add(const RunFrame& frame);
 
   const Survey& survey_;
-  const uintptr_t* const top_;
+  const Stack stack_;
   std::atomic<const uintptr_t*> latestSlot_{nullptr};
   std::vector<RunFrame> frames_;                  // outermost first
   std::array<Seen, Index(Phase::kMain)> seen_{};  // by each marker, of frames_.back()

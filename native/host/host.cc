@@ -21,8 +21,9 @@ Host::Host(uv_loop_t* loop, const Survey& survey, Napi::Function announce)
       lastTimer_(this, uv_timer_init, loop) {}
 
 void Host::Attach(bool beforeLoop, bool markersOnly) {
+  const void* here = __builtin_frame_address(0);
   attached_ = true;
-  exact_ = !markersOnly && frames_.readable();
+  exact_ = !markersOnly && frames_.ReadableFrom(here);
   settled_ = knowsNodesRun_ = beforeLoop;
   markersInPlace_ = false;
   probe_.Start();
@@ -32,7 +33,6 @@ void Host::Attach(bool beforeLoop, bool markersOnly) {
   if (beforeLoop) return MarkNextTimers();
   if (!exact_) return;
 
-  const void* here = __builtin_frame_address(0);
   settled_ = frames_.Search(here);
   const RunFrame* frame = frames_.Innermost(here);
   knowsNodesRun_ = frame != nullptr;
@@ -164,6 +164,7 @@ double Host::Where() {
   if (!exact_) return in(PhaseByMarkers());
 
   const void* here = __builtin_frame_address(0);
+  if (!frames_.ReadableFrom(here)) return in(Phase::kUnknown);
   const RunFrame* frame = frames_.Innermost(here);
   const Survey::Site* site = frame == nullptr ? nullptr : survey_.Find(frame->site());
   if ((frame != nullptr && site == nullptr) || frames_.HasUnmarkedRun(here, frame, site)) {

@@ -88,17 +88,18 @@ bool RunFrame::IsCalledByAddon() const {
   const auto [base, name] = FileOf(callers_[0].address);
   constexpr std::string_view kSuffix = ".node";
   return name.size() > kSuffix.size() && name.substr(name.size() - kSuffix.size()) == kSuffix &&
-         base != FileOf(reinterpret_cast<uintptr_t>(&StackTop)).first;
+         base != FileOf(reinterpret_cast<uintptr_t>(&Stack::OfThisThread)).first;
 }
 
-const uintptr_t* StackTop() {
+Stack Stack::OfThisThread() {
   pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
   void* bottom = nullptr;
   size_t bytes = 0;
   pthread_attr_getstack(&attributes, &bottom, &bytes);
   pthread_attr_destroy(&attributes);
-  return static_cast<const uintptr_t*>(bottom) + bytes / sizeof(uintptr_t);
+  const auto* words = static_cast<const uintptr_t*>(bottom);
+  return {words, words + bytes / sizeof *words};
 }
 
 // where() runs this over the whole JavaScript stack and nearly always finds nothing, so it is
@@ -121,7 +122,7 @@ FindRunAddress(const uintptr_t* from, const uintptr_t* to) {
 std::optional<RunFrame> RunFrame::Unwind() { return std::nullopt; }
 bool RunFrame::IsCalledByNode() const { return false; }
 bool RunFrame::IsCalledByAddon() const { return false; }
-const uintptr_t* StackTop() { return nullptr; }
+Stack Stack::OfThisThread() { return {}; }
 const uintptr_t* FindRunAddress(const uintptr_t*, const uintptr_t* to) { return to; }
 
 #endif

@@ -58,8 +58,14 @@ class RunFrame {
   size_t callerCount_ = 0;
 };
 
-// The end of this thread's stack, or null.
-const uintptr_t* StackTop();
+// This thread's stack. It is empty if it cannot be found.
+struct Stack {
+  static Stack OfThisThread();
+  bool Holds(const void* address) const { return bottom <= address && address < top; }
+
+  const uintptr_t* bottom = nullptr;
+  const uintptr_t* top = nullptr;
+};
 
 // The first word in [from, to) that points into uv_run, or `to`.
 const uintptr_t* FindRunAddress(const uintptr_t* from, const uintptr_t* to);
