@@ -43,10 +43,21 @@ test.each(SCRIPT_COMMANDS)('%s refuses bad input in one line, before it runs', a
   ]);
 });
 
-test('a closed pipe ends the command and its script quietly', async () => {
-  const path = script("for (;;) console.log('more');");
-  const pipeline = ['-c', '"$@" | head -n 1', 'sh', process.execPath, CLI, 'trace', path];
+test('a closed pipe ends the command and its script quietly, and its files are whole', async () => {
+  const [path, json] = [script("for (;;) console.log('more');"), join(folder(), 'out.json')];
+  const pipeline = [
+    '-c',
+    '"$@" | head -n 3',
+    'sh',
+    process.execPath,
+    CLI,
+    'trace',
+    '--json',
+    json,
+    path,
+  ];
   expect(await run(pipeline, { command: 'sh' })).toMatchObject({ stderr: '', code: 0 });
+  expect(JSON.parse(readFileSync(json, 'utf8')).lines[0].text).toBe('more');
 });
 
 test('colour appears only on a terminal, and never under NO_COLOR', async () => {

@@ -84,14 +84,20 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
   const json = outputs.files.json && new JsonWriter(outputs.files.json);
   const screen = outputs.printsReport ? new Screen(flags.phases ?? false) : undefined;
   const pictured = Boolean(flags.html ?? flags.chromeTrace);
+  // If our reader goes away, the script is stopped and the files are still finished.
+  const unread = new AbortController();
   const result = await trace(script, {
     args,
     node: flags.node,
     phases: flags.phases || pictured,
     foreground: true,
+    signal: unread.signal,
     keep: pictured || (json && flags.phases) ? KEEP : 0,
     onEvents: (events, unfinished) =>
-      Promise.all([json?.add(events), screen?.show(events, unfinished)]),
+      Promise.all([
+        json?.add(events),
+        screen?.show(events, unfinished).catch(() => unread.abort()),
+      ]),
   });
   await outputs.deliver(result, () => screen?.text.ending(result) ?? '', {
     json: () => json?.rest(result) ?? '',
