@@ -63,7 +63,7 @@ export interface Addon {
   isExact(): boolean;
   setDraining(drains: boolean): void;
   meterSleep(): void;
-  beginProfile(samples: Float64Array, intervalNs: number): void;
+  beginProfile(samples: Float64Array, intervalNs: number, stop: () => void): void;
   endProfile(): void;
   hostNowMs(): number;
   holdTimers(hold: boolean): void;

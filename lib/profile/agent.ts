@@ -7,7 +7,7 @@ import { host } from '../loop/host';
 import { phaseMask } from '../loop/watchers';
 import { claimEnd, drain, newCells, SpanCell } from './cells';
 import { liveHandles } from './handles';
-import { type Chunk, type Message, type ProfileConfig, STOP_KEY } from './messages';
+import type { Chunk, Message, ProfileConfig } from './messages';
 import { StackProfiler } from './stacks';
 import { keepWatch } from './watchdog';
 
@@ -23,7 +23,11 @@ function start({ stallNs, shortestNs }: ProfileConfig): void {
   const cells = newCells();
   cells.spans[SpanCell.stallNs] = stallNs;
   cells.spans[SpanCell.shortestNs] = shortestNs ?? Infinity;
-  new Worker(__filename, { workerData: { uvscopeCells: cells }, execArgv: [], env: {} }).unref();
+  const watchdog = new Worker(__filename, {
+    workerData: { uvscopeCells: cells },
+    execArgv: [],
+    env: {},
+  });
 
   const intervalNs = Math.min(4e6, Math.max(2e5, stallNs / 12.5));
   const watchers = host.watch();
@@ -33,7 +37,6 @@ function start({ stallNs, shortestNs }: ProfileConfig): void {
   addon.meterSleep();
   watchers.addSink(SinkKind.monitor, cells.monitor);
   watchers.addSink(SinkKind.spans, cells.spans);
-  addon.beginProfile(cells.samples, intervalNs);
 
   let sentFromNs: number | undefined;
   const chunk = (last: boolean): Chunk => {
@@ -66,13 +69,14 @@ function start({ stallNs, shortestNs }: ProfileConfig): void {
   };
   watchers.listen(phaseMask(['prepare']), sendIfDue, false);
 
-  // This comes in an interrupt, which may be in the middle of a message.
+  // This may come in an interrupt, and so in the middle of a message.
   const stop = (): void => {
     stopWanted = true;
     if (!sending) finish(true);
   };
   process.on('exit', () => finish(false));
-  Object.defineProperty(globalThis, Symbol.for(STOP_KEY), { value: stop });
+  watchdog.on('message', stop).unref();
+  addon.beginProfile(cells.samples, intervalNs, stop);
 }
 
 const config = agentConfig<ProfileConfig>();

@@ -16,7 +16,7 @@ export const SpanCell = {
 } as const;
 
 /** As `Sampler::Cell` in native/host/sampler.h. */
-export const SampleCell = { count: 0, phaseNow: 1, sleptNow: 2, list: 3 } as const;
+export const SampleCell = { count: 0, phaseNow: 1, sleptNow: 2, stopWanted: 3, list: 4 } as const;
 
 export interface Cells {
   monitor: Float64Array;

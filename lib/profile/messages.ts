@@ -29,6 +29,3 @@ export interface Chunk extends Drained {
 }
 
 export type Message = { start: Start } | Chunk;
-
-/** The global function through which the watchdog has the main thread send its last chunk. */
-export const STOP_KEY = 'uvscope.profile.stop';

@@ -1,10 +1,10 @@
 // A worker in the profiled process. It can act on a request to stop while the main thread is stuck.
-import { Session } from 'node:inspector';
 import { Socket } from 'node:net';
+import { parentPort } from 'node:worker_threads';
 import { CHANNEL_FD, sendMessage } from '../child/inside';
 import { PHASES } from '../loop/phase';
 import { type Cells, claimEnd, drain, SampleCell, SpanCell } from './cells';
-import { type Chunk, STOP_KEY } from './messages';
+import type { Chunk } from './messages';
 
 const PATIENCE_MS = 1000;
 
@@ -24,13 +24,9 @@ function describeBlocked(cells: Cells): Chunk {
 }
 
 function stop(cells: Cells): void {
-  // The inspector runs this in an interrupt, so it gets into a script that never yields. A session
-  // that stayed connected would hold the process up at its exit.
-  const session = new Session();
-  session.connectToMainThread();
-  const expression = `globalThis[Symbol.for('${STOP_KEY}')]()`;
-  session.post('Runtime.evaluate', { expression });
-  session.disconnect();
+  // The sampler's interrupt reaches a script that never yields, and a message wakes one that sleeps.
+  cells.samples[SampleCell.stopWanted] = 1;
+  parentPort?.postMessage('stop');
   setTimeout(() => claimEnd(cells) && sendMessage(CHANNEL_FD, describeBlocked(cells)), PATIENCE_MS);
 }
 

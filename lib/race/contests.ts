@@ -3,7 +3,7 @@ import { addon } from '../loop/addon';
 import { host } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
 import { phaseMask } from '../loop/watchers';
-import { onScheduled, type Scheduled, type Timeout } from './scheduled';
+import { measureTimerBase, onScheduled, type Scheduled, type Timeout } from './scheduled';
 
 export type Side = 'timer' | 'immediate';
 
@@ -35,13 +35,6 @@ export interface ContestHooks {
   /** Called whenever a timer or an immediate is scheduled, with the turn if it now has both. */
   scheduled?(contested: Turn | undefined): void;
   decided(contest: Contest): void;
-}
-
-function measureTimerBase(): number {
-  const timer = setTimeout(() => {}, 2 ** 31 - 1);
-  const base = addon.hostNowMs() - (timer as unknown as Timeout)._idleStart;
-  clearTimeout(timer);
-  return base;
 }
 
 export function watchContests(hooks: ContestHooks): void {

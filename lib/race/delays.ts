@@ -3,18 +3,25 @@ import { sleep } from '../child/inside';
 import { host } from '../loop/host';
 import { phaseMask } from '../loop/watchers';
 import { mix, type Plan } from './plan';
-import { CLOCK_MARGIN_MS, nextTick, nowMs, onScheduled, type Timeout } from './scheduled';
+import {
+  CLOCK_MARGIN_MS,
+  measureTimerBase,
+  nextTick,
+  nowMs,
+  onScheduled,
+  type Timeout,
+} from './scheduled';
 
 /** Called at each of the plan's boundaries. Returns how long to wait, if that is at most `leftMs`. */
 type Pause = (leftMs: number) => number;
 
 function untilDeadlines({ skip, amount, choice }: Plan): Pause {
+  const baseMs = measureTimerBase();
   let made = 0;
-  let waiting: { timeout: Timeout; fromMs: number; skip: number }[] = [];
+  let waiting: { timeout: Timeout; skip: number }[] = [];
   onScheduled({
     timeout(timeout: Timeout): void {
-      if (choice === 0 || mix(choice, made++) % 2 === 1)
-        waiting.push({ timeout, fromMs: nowMs(), skip });
+      if (choice === 0 || mix(choice, made++) % 2 === 1) waiting.push({ timeout, skip });
     },
   });
   return (leftMs) => {
@@ -23,7 +30,7 @@ function untilDeadlines({ skip, amount, choice }: Plan): Pause {
     for (const each of waiting) {
       if (each.skip-- > 0 || each.timeout._destroyed) continue;
       const delayMs = each.timeout._idleTimeout;
-      const dueInMs = each.fromMs + delayMs + CLOCK_MARGIN_MS - now;
+      const dueInMs = baseMs + each.timeout._idleStart + delayMs + CLOCK_MARGIN_MS - now;
       // A timer that the budget cannot reach is a watchdog, and is left alone.
       if (dueInMs > leftMs) continue;
       const waitMs = Math.max(0, dueInMs) + delayMs * (amount / 100 - 1);
@@ -48,6 +55,7 @@ function afterMain(action: () => void, rounds: number = 3): void {
 }
 
 export function delayBy(plan: Plan): void {
+  const watchers = host.watch();
   const pause = plan.kind === 'deadline' ? untilDeadlines(plan) : byCount(plan);
   let leftMs = plan.budgetMs;
   const atBoundary = (): void => {
@@ -57,6 +65,6 @@ export function delayBy(plan: Plan): void {
   };
   // Since 1.48 libuv has chosen the due timers by the time of the timers entry, so that is too late.
   const entry = plan.boundary === 'timers' ? 'close' : plan.boundary;
-  host.watch().listen(phaseMask([entry]), atBoundary, false);
+  watchers.listen(phaseMask([entry]), atBoundary, false);
   if (plan.boundary === 'timers') afterMain(atBoundary);
 }

@@ -1,5 +1,6 @@
 // In the child: notices the timers and immediates that the script schedules, by whatever API.
 import { createHook } from 'node:async_hooks';
+import { addon } from '../loop/addon';
 
 /** The fields of Node's `Timeout` and `Immediate` that have been the same from 18 to 26. */
 export interface Scheduled {
@@ -11,6 +12,14 @@ export interface Timeout extends Scheduled {
   /** On the loop's clock, less a base. It is set just after the timer is announced. */
   _idleStart: number;
   _idleTimeout: number;
+}
+
+/** What `_idleStart` lacks of the loop's clock. The probe must be attached. */
+export function measureTimerBase(): number {
+  const timer = setTimeout(() => {}, 2 ** 31 - 1);
+  const base = addon.hostNowMs() - (timer as unknown as Timeout)._idleStart;
+  clearTimeout(timer);
+  return base;
 }
 
 export interface ScheduleHooks {

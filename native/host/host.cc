@@ -65,10 +65,10 @@ void Host::RunEnded() {
   MarkNextTimers();
 }
 
-void Host::BeginProfile(Napi::Float64Array samples, double intervalNs) {
+void Host::BeginProfile(Napi::Float64Array samples, double intervalNs, Napi::Function stop) {
   // V8's profiler would interrupt every sleep, and libuv would then count none of it.
   uv_loop_configure(loop_, UV_LOOP_BLOCK_SIGNAL, SIGPROF);
-  sampler_.emplace(*this, samples, static_cast<uint64_t>(intervalNs));
+  sampler_.emplace(*this, samples, static_cast<uint64_t>(intervalNs), stop);
 }
 
 void Host::EndProfile() {

@@ -34,7 +34,7 @@ class Host final : Probe::Owner {
   void MoveMarkersFirst();
 
   // Starts the profiler's sampler. It runs until EndProfile(), which also closes the open span.
-  void BeginProfile(Napi::Float64Array samples, double intervalNs);
+  void BeginProfile(Napi::Float64Array samples, double intervalNs, Napi::Function stop);
   void EndProfile();
   Phase PhaseFromAnotherThread() const { return frames_.LatestPhase(); }
 

@@ -1,7 +1,9 @@
 #include "sampler.h"
 
 #include <chrono>
+#include <utility>
 
+#include "../caller.h"
 #include "engine.h"
 #include "host.h"
 
@@ -9,12 +11,13 @@ namespace uvscope {
 
 thread_local Sampler* Sampler::current_ = nullptr;
 
-Sampler::Sampler(Host& host, Napi::Float64Array cells, uint64_t intervalNs)
+Sampler::Sampler(Host& host, Napi::Float64Array cells, uint64_t intervalNs, Napi::Function stop)
     : host_(host),
       keep_(Napi::Persistent(cells)),
       cells_(cells.Data()),
       size_(cells.ElementLength()),
-      intervalNs_(intervalNs) {
+      intervalNs_(intervalNs),
+      stop_(Napi::Persistent(stop)) {
   if (!Engine::Get().found() || size_ < kList) return;
   current_ = this;
   thread_ = std::thread(&Sampler::Run, this, Engine::Get().currentIsolate());
@@ -46,6 +49,12 @@ void Sampler::Run(void* isolate) {
 void Sampler::Sample(void* isolate) {
   const uint64_t nowNs = uv_hrtime();
   requested_ = false;
+  if (std::exchange(cells_[kStopWanted], 0) != 0) {
+    // The way into a script that never yields; the inspector runs JavaScript from an interrupt too.
+    const Napi::HandleScope scope(stop_.Env());
+    Caller(stop_.Env(), stop_.Value(), false)(0);  // destroys this
+    return;
+  }
   const Entry& open = host_.probe().lastEntry();
   const uint64_t workFromNs = open.timeNs + (host_.sleep().SleptNs() - open.sleptNs);
   if (nowNs < workFromNs + intervalNs_) return;

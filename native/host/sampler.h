@@ -20,12 +20,13 @@ class Sampler {
     kCount,
     kPhaseNow,  // these two are written by the thread, for when JavaScript cannot be interrupted
     kSleptNow,
-    kList,  // a start, an end, a packed position and a job for each run of equal samples
+    kStopWanted,  // set by the watchdog: the next interrupt then calls `stop`
+    kList,        // a start, an end, a packed position and a job for each run of equal samples
   };
   // A job is an async id, or this.
   static constexpr double kMicrotask = -1;
 
-  Sampler(Host& host, Napi::Float64Array cells, uint64_t intervalNs);
+  Sampler(Host& host, Napi::Float64Array cells, uint64_t intervalNs, Napi::Function stop);
   ~Sampler();
 
  private:
@@ -40,6 +41,7 @@ class Sampler {
   double* const cells_;
   const size_t size_;
   const uint64_t intervalNs_;
+  const Napi::FunctionReference stop_;
   std::atomic<bool> requested_{false};
   std::atomic<bool> stopping_{false};
   std::thread thread_;

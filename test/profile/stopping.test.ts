@@ -21,6 +21,7 @@ const IN_PENDING = "require('node:net').connect('/nonexistent').on('error', culp
 
 test.each([
   ['check', 'function culprit() { ready(); for (;;); } setImmediate(culprit)'],
+  ['check', `function culprit() { ready(); /(a+)+b/.test('a'.repeat(80)); } setImmediate(culprit)`],
   ['main', 'function culprit() { ready(); for (;;); } culprit()'],
   [
     'timers',
