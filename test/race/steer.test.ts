@@ -56,7 +56,13 @@ const programs = (kind) =>
 
 const isBug = ({ stdout }) => stdout.includes('BUG');
 
-test.each(programs('rare'))('exploring finds %s', async (path) => {
+// Node 26 reads a small file in one job, and no pause between phases can put a timer before that.
+const oneJobReads = Number.parseInt(process.versions.node, 10) >= 26;
+const findable = programs('rare').filter(
+  (path) => !(oneJobReads && path.includes('read-in-timer')),
+);
+
+test.each(findable)('exploring finds %s', async (path) => {
   // Stopping after the counted trials spares those that would choose the best token.
   const controller = new AbortController();
   const onProgress = (done, total) => done === total && controller.abort();

@@ -8,7 +8,8 @@ import { run } from './child';
 // Under an emulator or a sanitizer, children must start through the same wrapper.
 process.execPath = process.env.UVSCOPE_TEST_NODE ?? process.execPath;
 
-const KINDS = ['timer', 'idle', 'prepare', 'check', 'poll', 'async', 'process', 'pipe', 'tcp'];
+// Not timers: V8 keeps its own delayed tasks on those, and ours come with a prepare and a check.
+const KINDS = ['idle', 'prepare', 'check', 'poll', 'async', 'process', 'pipe', 'tcp'];
 
 function census() {
   const handles = process.report.getReport().libuv.filter(({ type }) => KINDS.includes(type));
