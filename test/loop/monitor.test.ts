@@ -78,16 +78,24 @@ test("on Node's loop it sees a slow keep-alive handler, and agrees with eventLoo
     host.attach();
     server.listen(0, '127.0.0.1', async () => {
       await get('/'); await wait(10);
+      // Both are read at a phase's entry, since the monitor counts a phase only when it ends.
+      const atEntry = (read) => new Promise((done) => {
+        const once = host.onPhase('prepare', () => { once.stop(); done(read()); });
+        setImmediate(setImmediate, () => {});
+      });
       const monitor = host.monitor();
-      const from = performance.eventLoopUtilization();
-      await wait(300); await get('/slow'); await wait(10); spin(100); await wait(10);
-      const { active } = performance.eventLoopUtilization(from);
+      const begin = () => { monitor.reset(); return performance.eventLoopUtilization(); };
+      const end = (from) => { monitor.stop(); return performance.eventLoopUtilization(from); };
+      performance.eventLoopUtilization(await atEntry(begin));
+      const from = await atEntry(begin);
+      await wait(300); await get('/slow'); await wait(10); spin(400); await wait(10);
+      const { active } = await atEntry(() => end(from));
       print(monitor.stats()); print(active);
       process.exit();
     });`);
   const { pending, ...seen } = phases;
   const busyMs = Object.values(seen).reduce((sum, { totalNs }) => sum + totalNs, 0) / 1e6;
-  expect([pending, seen.poll.maxNs >= 200e6, seen.timers.maxNs >= 100e6]).toEqual([
+  expect([pending, seen.poll.maxNs >= 200e6, seen.timers.maxNs >= 400e6]).toEqual([
     null,
     true,
     true,

@@ -9,9 +9,14 @@ const SPIN = 'const end = Date.now() + 250; while (Date.now() < end);';
 const profile = (source, options) =>
   uvscope.profile(script(source), { thresholdMs: 150, ...options });
 
-/** The stall in which `name` ran. A loaded machine may add others. */
-const stallIn = ({ stalls }, name) =>
-  stalls.find(({ frames }) => frames.some((frame) => frame.name === name));
+/**
+ * The stall that `name` had most of. A loaded machine may add others, and the start of pending is
+ * known only to within a sample, so a stall there may have one sample of the function before it.
+ */
+function stallIn({ stalls }, name) {
+  const share = ({ frames }) => frames.find((frame) => frame.name === name)?.total ?? 0;
+  return stalls.filter(share).sort((a, b) => share(b) - share(a))[0];
+}
 
 test.runIf(EXACT)('a blocker in each of six places is named, with its phase and line', async () => {
   const path = script(
