@@ -38,7 +38,8 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
   const { capacity = 1_000_000 } = options;
   checkInteger('capacity', capacity, 0, MAX_CAPACITY);
   // The system provides the pages as they are written, so an unused capacity costs nothing.
-  const cells = new Float64Array(1 + 2 * capacity);
+  // V8 would answer so large a plain buffer with a collection, whose tasks wake an idle loop.
+  const cells = new Float64Array(new SharedArrayBuffer(8 * (1 + 2 * capacity)));
   const end = watchers.addSink(SinkKind.recorder, cells);
   let recorded: Recorded | undefined;
   return {
