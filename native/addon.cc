@@ -34,16 +34,21 @@ struct OnLoop {
   operator Loop&() const { return *loop; }
   operator Handles&() const { return loop->handles(); }
   operator Requests&() const { return loop->requests(); }
+  operator Probe&() const { return loop->probe(); }
   Loop* loop;
 };
 
-struct OnProbe {
+// For an object that the state finds by the number in the first argument.
+template <typename T, T* (State::*Find)(uint32_t) const>
+struct OnNumbered {
   static constexpr size_t kArgs = 1;
-  OnProbe(void* data, uint32_t id) : probe(static_cast<State*>(data)->FindProbe(id)) {}
-  explicit operator bool() const { return probe != nullptr; }
-  operator Probe&() const { return *probe; }
-  Probe* probe;
+  OnNumbered(void* data, uint32_t id) : found((static_cast<State*>(data)->*Find)(id)) {}
+  explicit operator bool() const { return found != nullptr; }
+  operator T&() const { return *found; }
+  T* found;
 };
+using OnSinks = OnNumbered<Sinks, &State::FindSinks>;
+using OnAttachment = OnNumbered<Attachment, &State::FindAttachment>;
 
 struct OnHost {
   static constexpr size_t kArgs = 0;
@@ -95,7 +100,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   Exports exports(object, State::Create(env));
 
   exports.Add<OnState, &State::OpenLoop>("openLoop");
-  exports.Add<OnState, &State::CloseLoop>("closeLoop");
+  exports.Add<OnState, &State::Close>("close");
   exports.Add<OnLoop, Run>("run");
   exports.Add<OnState, &State::RunAsync>("runAsync");
   exports.Add<OnLoop, &Loop::Stop>("stop");
@@ -118,18 +123,17 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnLoop, &Requests::ReadFile>("readFile");
   exports.Add<OnLoop, &Requests::Connect>("connect");
 
-  exports.Add<OnProbe, LoopPosition>("loopPosition");
-  exports.Add<OnProbe, &Probe::Listen>("listen");
-  exports.Add<OnProbe, &Probe::AddSink>("addSink");
-  exports.Add<OnProbe, &Probe::RemoveSink>("removeSink");
+  exports.Add<OnLoop, LoopPosition>("loopPosition");
+  exports.Add<OnLoop, &Probe::Listen>("listen");
+  exports.Add<OnSinks, &Sinks::Add>("addSink");
+  exports.Add<OnSinks, &Sinks::Remove>("removeSink");
 
-  exports.Add<OnState, &State::OpenHost>("openHost");
-  exports.Add<OnHost, &Host::Attach>("attach");
-  exports.Add<OnHost, &Host::Detach>("detach");
+  exports.Add<OnState, &State::Attach>("attach");
+  exports.Add<OnAttachment, &Attachment::Listen>("listenToHost");
+  exports.Add<OnHost, &Host::IsAttached>("isAttached");
   exports.Add<OnHost, &Host::RunEnded>("runEnded");
   exports.Add<OnHost, &Host::Where>("hostPosition");
   exports.Add<OnHost, &Host::IsExact>("isExact");
-  exports.Add<OnHost, &Host::SetDraining>("setDraining");
   exports.Add<OnHost, &Host::MeterSleep>("meterSleep");
   exports.Add<OnHost, &Host::BeginProfile>("beginProfile");
   exports.Add<OnHost, &Host::EndProfile>("endProfile");

@@ -8,9 +8,9 @@ State& State::Create(napi_env env) {
   return *state;
 }
 
-// A worker aborts if its loop still has handles when it ends, so the hook stays open until ours
-// have closed. Close callbacks run last closed first, which makes the one closed first here the
-// signal.
+// A worker aborts if its loop still has handles when it ends, so the hook must stay open until all
+// of ours have closed. libuv runs close callbacks in the reverse order of the uv_close calls.
+// `last` is closed before the state's own handles are, so its callback comes after all of theirs.
 void State::CleanUp(napi_async_cleanup_hook_handle hook, void* data) {
   const std::unique_ptr<State> state(static_cast<State*>(data));
   auto* last = new uv_idle_t();
@@ -22,23 +22,34 @@ void State::CleanUp(napi_async_cleanup_hook_handle hook, void* data) {
   });
 }
 
-int State::OpenLoop() {
-  auto loop = std::make_unique<Loop>();
-  if (const int status = loop->Open(hostLoop())) return status;
+int State::Add(Slot slot) {
   if (freeIds_.empty()) {
-    freeIds_.push_back(static_cast<uint32_t>(loops_.size()));
-    loops_.emplace_back();
+    freeIds_.push_back(static_cast<uint32_t>(slots_.size()));
+    slots_.emplace_back();
   }
   const uint32_t id = freeIds_.back();
   freeIds_.pop_back();
-  loops_[id] = std::move(loop);
+  slots_[id] = std::move(slot);
   return static_cast<int>(id);
 }
 
-void State::CloseLoop(uint32_t id) {
+int State::OpenLoop() {
+  auto loop = std::make_unique<Loop>();
+  if (const int status = loop->Open(hostLoop())) return status;
+  return Add({std::move(loop), nullptr});
+}
+
+int State::Attach(bool beforeLoop, bool markersOnly) {
+  const Survey* survey = nullptr;
+  if (const int status = Survey::Get(&survey)) return status;
+  if (!host_) host_ = Host::OfThisThread(hostLoop(), *survey);
+  return Add({nullptr, std::make_unique<Attachment>(*host_, beforeLoop, markersOnly)});
+}
+
+void State::Close(uint32_t id) {
   const Loop* loop = FindLoop(id);
-  if (loop == nullptr || loop->running()) return;
-  loops_[id].reset();
+  if (loop != nullptr ? loop->running() : FindAttachment(id) == nullptr) return;
+  slots_[id] = {};
   freeIds_.push_back(id);
 }
 
@@ -50,23 +61,16 @@ int State::RunAsync(uint32_t id, Napi::Function dispatcher) {
   return status;
 }
 
-int State::OpenHost(Napi::Function announce) {
-  const Survey* survey = nullptr;
-  if (const int status = Survey::Get(&survey)) return status;
-  if (!host_) host_ = std::make_unique<Host>(hostLoop(), *survey, announce);
-  return 0;
-}
-
 uv_loop_t* State::hostLoop() const {
   uv_loop_t* loop = nullptr;
   napi_get_uv_event_loop(env_, &loop);
   return loop;
 }
 
-Probe* State::FindProbe(uint32_t id) const {
-  if (id == 0 && host_) return &host_->probe();
+Sinks* State::FindSinks(uint32_t id) const {
+  if (Attachment* attachment = FindAttachment(id)) return &attachment->sinks();
   Loop* loop = FindLoop(id);
-  return loop == nullptr ? nullptr : &loop->probe();
+  return loop == nullptr ? nullptr : &loop->sinks();
 }
 
 }  // namespace uvscope

@@ -5,39 +5,50 @@
 #include <memory>
 #include <vector>
 
-#include "host/host.h"
+#include "host/attachment.h"
 #include "loop/loop.h"
 
 namespace uvscope {
 
-// What one thread's copy of the addon owns. It deletes itself when the thread's environment ends.
+// What one loading of the addon owns. A thread may load it several times, as when `require.cache`
+// is cleared. It deletes itself when the thread's environment ends.
 class State {
  public:
   static State& Create(napi_env env);
 
-  // Returns the new loop's number, from 1, or a libuv status.
+  // Loops and attachments share one series of numbers, from 1. These return one, or a libuv status.
   int OpenLoop();
-  void CloseLoop(uint32_t id);
-  Loop* FindLoop(uint32_t id) const { return id < loops_.size() ? loops_[id].get() : nullptr; }
+  int Attach(bool beforeLoop, bool markersOnly);
+  // Closes a loop, unless it is running, or ends an attachment.
+  void Close(uint32_t id);
+
+  Loop* FindLoop(uint32_t id) const { return id < slots_.size() ? slots_[id].loop.get() : nullptr; }
+  Attachment* FindAttachment(uint32_t id) const {
+    return id < slots_.size() ? slots_[id].attachment.get() : nullptr;
+  }
+  Sinks* FindSinks(uint32_t id) const;
+
   int RunAsync(uint32_t id, Napi::Function dispatcher);
 
-  // Returns a libuv status.
-  int OpenHost(Napi::Function announce);
+  // Null before the first attachment.
   Host* host() const { return host_.get(); }
 
-  // A loop's probe. The host's number is 0.
-  Probe* FindProbe(uint32_t id) const;
-
  private:
-  explicit State(napi_env env) : env_(env), loops_(1) {}
+  struct Slot {
+    std::unique_ptr<Loop> loop;
+    std::unique_ptr<Attachment> attachment;
+  };
+
+  explicit State(napi_env env) : env_(env), slots_(1) {}
   static void CleanUp(napi_async_cleanup_hook_handle hook, void* data);
 
+  int Add(Slot slot);
   uv_loop_t* hostLoop() const;
 
   const napi_env env_;
-  std::vector<std::unique_ptr<Loop>> loops_;
+  std::shared_ptr<Host> host_;  // declared first, so that it outlives the attachments
+  std::vector<Slot> slots_;
   std::vector<uint32_t> freeIds_;
-  std::unique_ptr<Host> host_;
 };
 
 }  // namespace uvscope

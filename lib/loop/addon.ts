@@ -8,9 +8,6 @@ export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, q
 /** As `Sink::Kind` in native/probe/sink.h. */
 export const SinkKind = { recorder: 0, monitor: 1, spans: 2 } as const;
 
-/** The host's number, where a function takes any loop. */
-export const HOST = 0;
-
 /** The dispatcher's own numbers. Handles and requests take theirs from `FIRST_ID`. */
 export const PHASE_ENTERED = 0;
 export const RUN_ENDED = 1;
@@ -26,7 +23,8 @@ export type Dispatcher = (id: number, a: never, b: never, c: never) => unknown;
 export interface Addon {
   /** Returns the loop's number, or a status. */
   openLoop(): number;
-  closeLoop(loop: number): void;
+  /** Closes a loop, or ends an attachment to the host. */
+  close(id: number): void;
   run(loop: number, mode: number, dispatcher: Dispatcher): boolean;
   runAsync(loop: number, dispatcher: Dispatcher): number;
   stop(loop: number): void;
@@ -52,16 +50,23 @@ export interface Addon {
   /** Returns a packed position. */
   loopPosition(loop: number): number;
   listen(loop: number, phaseMask: number): void;
-  addSink(loop: number, kind: number, cells: Float64Array): number;
-  removeSink(loop: number, sink: number): void;
+  /** `owner` is the number of a loop or an attachment. */
+  addSink(owner: number, kind: number, cells: Float64Array): number;
+  removeSink(owner: number, sink: number): void;
 
-  openHost(announce: (position: number, hrtimeNs: number, sleptNs: number) => void): number;
-  attach(beforeLoop: boolean, markersOnly: boolean): void;
-  detach(): void;
+  /** Returns the attachment's number, or a status. */
+  attach(beforeLoop: boolean, markersOnly: boolean): number;
+  listenToHost(
+    attachment: number,
+    phaseMask: number,
+    drains: boolean,
+    announce: (position: number, hrtimeNs: number, sleptNs: number) => void,
+  ): void;
+  /** Whether any copy of the library on this thread is attached. */
+  isAttached(): boolean;
   runEnded(): void;
   hostPosition(): number;
   isExact(): boolean;
-  setDraining(drains: boolean): void;
   meterSleep(): void;
   beginProfile(samples: Float64Array, intervalNs: number, stop: () => void): void;
   endProfile(): void;

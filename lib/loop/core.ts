@@ -14,12 +14,17 @@ export interface Target {
 }
 
 /** Open handles are reachable from their loop and from nothing native, so loops can be collected. */
-const collected = new FinalizationRegistry<number>((id) => addon.closeLoop(id));
+const collected = new FinalizationRegistry<number>((id) => addon.close(id));
 
 /** The state that a private loop shares with its handles: numbers, the dispatcher, and runs. */
 export class Core {
   readonly id: number = checkStatus(addon.openLoop(), 'uv_loop_init');
-  readonly watchers: Watchers = new Watchers(this.id, (error) => this.fail(error));
+  readonly watchers: Watchers = new Watchers({
+    id: this.id,
+    skippedIterations: 0,
+    listen: (mask) => addon.listen(this.id, mask),
+    onError: (error) => this.fail(error),
+  });
   readonly #targets: (Target | undefined)[] = new Array(FIRST_ID);
   readonly #freeIds: number[] = [];
   readonly #errors: unknown[] = [];
@@ -172,7 +177,7 @@ export class Core {
     this.watchers.stopAll();
     this.#lastPosition = addon.loopPosition(this.id);
     collected.unregister(this);
-    addon.closeLoop(this.id);
+    addon.close(this.id);
     for (const target of this.#targets.splice(FIRST_ID)) {
       try {
         target?.finish();

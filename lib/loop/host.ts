@@ -1,26 +1,47 @@
 import { performance } from 'node:perf_hooks';
 import { checkStatus } from '../common/errors';
-import { addon, HOST } from './addon';
+import { ROOT } from '../common/root';
+import { addon } from './addon';
 import { type Monitor, monitor, readHostStats } from './monitor';
 import { ObservedLoop } from './observed';
-import { PLACES, type Position, unpack } from './phase';
+import { PLACES, type Position, phaseIndex, rewind, unpack } from './phase';
 import { Watchers } from './watchers';
 
 const MAIN = PLACES.indexOf('main');
 const OUTSIDE = PLACES.indexOf('outside');
 
+/** Taken now, in case a test fakes its timers. */
+const { nextTick } = process;
+
 /** Throwing from a tick makes it an uncaught exception, after the other listeners have heard. */
 function throwUncaught(error: unknown): void {
-  process.nextTick(() => {
+  nextTick(() => {
     throw error;
   });
 }
 
+/**
+ * Marks the `beforeExit` listener, which tells the addon that a run has ended. All the copies that
+ * share this addon need only one between them, and Node would warn of more than ten.
+ */
+const RUN_ENDED = Symbol.for(`uvscope.runEnded ${ROOT}`);
+
+function findRunEndedListener(): NodeJS.BeforeExitListener | undefined {
+  return process.listeners('beforeExit').find((listener) => RUN_ENDED in listener);
+}
+
+/** The iterations that the probe has counted already, less the one that is under way. */
+function iterationsPast(): number {
+  const packed = addon.hostPosition();
+  return Math.max(0, unpack(packed).iteration - (phaseIndex(packed) === OUTSIDE ? 0 : 1));
+}
+
 /** This thread's own loop. */
 export class Host extends ObservedLoop {
-  readonly #watchers = new Watchers(HOST, throwUncaught);
+  /** This copy's listeners and sinks. It has them for as long as it is attached. */
+  #watchers: Watchers | undefined;
   #timing: { loopStart: number } | undefined;
-  #attached = false;
+  #skippedIterations: number | undefined;
 
   /** `'markers'` if the stack cannot be read here; what markers cannot settle is then `unknown`. */
   get precision(): 'exact' | 'markers' {
@@ -30,21 +51,37 @@ export class Host extends ObservedLoop {
 
   /** Puts the probe on the loop. Every other member but `detach` does this when it is first used. */
   attach(): void {
-    if (this.#attached) return;
-    checkStatus(addon.openHost(this.#watchers.announce), 'uv_loop_init');
+    if (this.#watchers) return;
     this.#timing = performance.nodeTiming;
-    addon.attach(this.#timing.loopStart === -1, process.env.UVSCOPE_PRECISION === 'markers');
-    process.prependListener('beforeExit', addon.runEnded);
-    this.#attached = true;
+    const markersOnly = process.env.UVSCOPE_PRECISION === 'markers';
+    const id = checkStatus(
+      addon.attach(this.#timing.loopStart === -1, markersOnly),
+      'uv_loop_init',
+    );
+    this.#skippedIterations ??= iterationsPast();
+    const watchers: Watchers = new Watchers({
+      id,
+      skippedIterations: this.#skippedIterations,
+      listen: (mask, drains) => addon.listenToHost(id, mask, drains, watchers.announce),
+      onError: throwUncaught,
+    });
+    this.#watchers = watchers;
+    if (findRunEndedListener()) return;
+    process.prependListener('beforeExit', Object.assign(addon.runEnded, { [RUN_ENDED]: true }));
   }
 
-  /** Takes the probe off, and ends every subscription, recording and monitor. */
+  /**
+   * Ends every subscription, recording and monitor that was made through this copy of the library.
+   * The probe comes off the loop unless another copy is using it.
+   */
   detach(): void {
-    if (!this.#attached) return;
-    this.#watchers.stopAll();
-    this.#attached = false;
-    process.off('beforeExit', addon.runEnded);
-    addon.detach();
+    const watchers = this.#watchers;
+    if (!watchers) return;
+    this.#watchers = undefined;
+    watchers.stopAll();
+    addon.close(watchers.watched.id);
+    const listener = !addon.isAttached() && findRunEndedListener();
+    if (listener) process.off('beforeExit', listener);
   }
 
   where(): Position {
@@ -61,7 +98,7 @@ export class Host extends ObservedLoop {
 
   /** @internal Packed. The probe must be attached. */
   position(): number {
-    const position = addon.hostPosition();
+    const position = rewind(addon.hostPosition(), this.#skippedIterations as number);
     // A run of a loop that has nothing to do reaches no marker.
     return position === MAIN && this.#timing?.loopStart !== -1 ? OUTSIDE : position;
   }
@@ -69,7 +106,7 @@ export class Host extends ObservedLoop {
   /** @internal */
   watch(): Watchers {
     this.attach();
-    return this.#watchers;
+    return this.#watchers as Watchers;
   }
 }
 

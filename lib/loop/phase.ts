@@ -22,7 +22,17 @@ export interface PhaseEntry {
 /** In the order of `Phase` in native/probe/phase.h. */
 export const PLACES: readonly Place[] = [...PHASES, 'main', 'outside', 'unknown'];
 
+/** The place in a position as the addon packs it, as an index into `PLACES`. */
+export function phaseIndex(packed: number): number {
+  return packed & 15;
+}
+
 /** Reads a position as the addon packs it. */
 export function unpack(packed: number): Position {
-  return { phase: PLACES[packed & 15] as Place, iteration: Math.floor(packed / 16) };
+  return { phase: PLACES[phaseIndex(packed)] as Place, iteration: Math.floor(packed / 16) };
+}
+
+/** The packed position that is `iterations` earlier. */
+export function rewind(packed: number, iterations: number): number {
+  return packed - 16 * iterations;
 }

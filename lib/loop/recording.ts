@@ -2,7 +2,7 @@ import { checkInteger, checkOptions } from '../common/validate';
 import { SinkKind } from './addon';
 import { toEntry } from './clock';
 import { dispose } from './dispose';
-import type { PhaseEntry } from './phase';
+import { type PhaseEntry, rewind } from './phase';
 import type { Watchers } from './watchers';
 
 export interface RecordOptions {
@@ -24,11 +24,14 @@ export interface Recording extends Disposable {
 /** More would not fit in V8's default heap once `stop()` has made them into objects. */
 const MAX_CAPACITY = 10_000_000;
 
-function decode(cells: Float64Array, capacity: number): Recorded {
+function decode(cells: Float64Array, capacity: number, skippedIterations: number): Recorded {
   const seen = cells[0] as number;
   const entries = new Array<PhaseEntry>(Math.min(seen, capacity));
   for (let i = 0; i < entries.length; i++) {
-    entries[i] = toEntry(cells[1 + 2 * i] as number, cells[2 + 2 * i] as number);
+    entries[i] = toEntry(
+      rewind(cells[1 + 2 * i] as number, skippedIterations),
+      cells[2 + 2 * i] as number,
+    );
   }
   return { entries, dropped: seen - entries.length };
 }
@@ -45,7 +48,7 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
   return {
     stop(): Recorded {
       end();
-      recorded ??= decode(cells, capacity);
+      recorded ??= decode(cells, capacity, watchers.watched.skippedIterations);
       return recorded;
     },
     [dispose]: () => void end(),

@@ -1,8 +1,8 @@
 import { checkChoice, checkFunction } from '../common/validate';
-import { addon, HOST } from './addon';
+import { addon } from './addon';
 import { originNs, toEntry } from './clock';
 import { dispose } from './dispose';
-import { PHASES, type Phase, type PhaseEntry } from './phase';
+import { PHASES, type Phase, type PhaseEntry, phaseIndex, rewind } from './phase';
 
 export type PhaseListener = (entry: PhaseEntry) => void;
 
@@ -14,90 +14,96 @@ export interface Subscription extends Disposable {
 }
 
 interface Listening {
-  mask: number;
+  serial: number;
   listener: RawListener;
-  /** Whether ticks run after it on the host. An agent's must not run the watched program's. */
-  drains: boolean;
 }
 
-export function phaseMask(phases: readonly Phase[]): number {
-  return phases.reduce((mask, phase) => mask | (1 << checkChoice('phase', phase, PHASES)), 0);
+/** The probe that a set of watchers is on: a private loop's, or the host's through an attachment. */
+export interface Watched {
+  /** The number of the loop or the attachment. */
+  readonly id: number;
+  /** How many iterations the probe had counted for others before this owner came. */
+  readonly skippedIterations: number;
+  /** Asks for `announce` to be called at the entry to the phases in `mask`. */
+  listen(mask: number, drains: boolean): void;
+  onError(error: unknown): void;
 }
 
-/** The listeners and native sinks of one loop's probe. */
+/** The listeners and native sinks that one owner has on a probe. */
 export class Watchers {
-  readonly #loop: number;
-  readonly #onError: (error: unknown) => void;
+  readonly watched: Watched;
   readonly #sinks = new Set<number>();
-  /** Replaced, never changed, so that a listener may subscribe during an announcement. */
-  #listening: readonly Listening[] = [];
+  /** For each phase, its listeners in the order of their subscribing. */
+  readonly #byPhase = PHASES.map(() => new Set<Listening>());
+  readonly #draining = new Set<Listening>();
+  #subscriptions = 0;
 
-  constructor(loop: number, onError: (error: unknown) => void) {
-    this.#loop = loop;
-    this.#onError = onError;
+  constructor(watched: Watched) {
+    this.watched = watched;
   }
 
   /** Takes the arguments of either form of `onPhase`. */
   subscribe(first: Phase | PhaseListener, second?: PhaseListener): Subscription {
     const filtered = typeof first === 'string' || second !== undefined;
-    const mask = phaseMask(filtered ? [first as Phase] : PHASES);
+    if (filtered) checkChoice('phase', first, PHASES);
     const listener = (filtered ? second : first) as PhaseListener;
     checkFunction('listener', listener);
     originNs(); // measured now, not inside the first entry
-    const stop = this.listen(mask, (position, hrtimeNs) => listener(toEntry(position, hrtimeNs)));
+    const stop = this.listen(filtered ? [first as Phase] : PHASES, (position, timeNs) =>
+      listener(toEntry(position, timeNs)),
+    );
     return { stop, [dispose]: stop };
   }
 
-  /** Returns the function that stops it. */
-  listen(mask: number, listener: RawListener, drains: boolean = true): () => void {
-    const added = { mask, listener, drains };
-    this.#update([...this.#listening, added]);
-    return () => this.#remove((listening) => listening === added);
+  /**
+   * Returns the function that stops it. With `drains`, the host runs ticks and promise jobs after
+   * the listener. An agent turns that off, since they would be the watched program's.
+   */
+  listen(phases: readonly Phase[], listener: RawListener, drains: boolean = true): () => void {
+    const added = { serial: ++this.#subscriptions, listener };
+    const sets = this.#byPhase.filter((_, index) => phases.includes(PHASES[index] as Phase));
+    if (drains) sets.push(this.#draining);
+    for (const set of sets) set.add(added);
+    this.#update();
+    return () => {
+      // After `stopAll` the loop may be closed, and its number another's.
+      if (sets.filter((set) => set.delete(added)).length > 0) this.#update();
+    };
   }
 
-  readonly announce: RawListener = (position, hrtimeNs, sleptNs) => {
-    for (const { mask, listener } of this.#listening) {
-      if (((mask >> (position & 15)) & 1) === 0) continue;
+  readonly announce: RawListener = (packed, timeNs, sleptNs) => {
+    const position = rewind(packed, this.watched.skippedIterations);
+    const newest = this.#subscriptions;
+    for (const { serial, listener } of this.#byPhase[phaseIndex(packed)] as Set<Listening>) {
+      if (serial > newest) break; // it subscribed during this announcement
       try {
-        listener(position, hrtimeNs, sleptNs);
+        listener(position, timeNs, sleptNs);
       } catch (error) {
-        this.#onError(error);
+        this.watched.onError(error);
       }
     }
   };
 
   /** Has the probe write to `cells`. The result ends that, and says whether it was still going on. */
   addSink(kind: number, cells: Float64Array): () => boolean {
-    const sink = addon.addSink(this.#loop, kind, cells);
+    const sink = addon.addSink(this.watched.id, kind, cells);
     this.#sinks.add(sink);
     return () => {
       const active = this.#sinks.delete(sink);
-      if (active) addon.removeSink(this.#loop, sink);
+      if (active) addon.removeSink(this.watched.id, sink);
       return active;
     };
   }
 
-  /** Ends every watcher. What the sinks have written stays readable. */
+  /** Ends every watcher, for good. What the sinks have written stays readable. */
   stopAll(): void {
-    for (const sink of this.#sinks) addon.removeSink(this.#loop, sink);
-    this.#sinks.clear();
-    this.#remove(() => true);
+    for (const sink of this.#sinks) addon.removeSink(this.watched.id, sink);
+    for (const set of [this.#sinks, this.#draining, ...this.#byPhase]) set.clear();
+    this.#update();
   }
 
-  #remove(matches: (listening: Listening) => boolean): void {
-    const removed = this.#listening.filter(matches);
-    // With nothing left to remove the loop may be closed, and its number another's.
-    if (removed.length === 0) return;
-    for (const listening of removed) listening.mask = 0;
-    this.#update(this.#listening.filter(({ mask }) => mask !== 0));
-  }
-
-  #update(listening: readonly Listening[]): void {
-    this.#listening = listening;
-    addon.listen(
-      this.#loop,
-      listening.reduce((all, { mask }) => all | mask, 0),
-    );
-    if (this.#loop === HOST) addon.setDraining(listening.some(({ drains }) => drains));
+  #update(): void {
+    const mask = this.#byPhase.reduce((all, { size }, i) => (size > 0 ? all | (1 << i) : all), 0);
+    this.watched.listen(mask, this.#draining.size > 0);
   }
 }

@@ -4,7 +4,6 @@ import { agentConfig, CHANNEL_FD, sendMessage } from '../child/inside';
 import { addon, SinkKind } from '../loop/addon';
 import { originNs } from '../loop/clock';
 import { host } from '../loop/host';
-import { phaseMask } from '../loop/watchers';
 import { claimEnd, drain, newCells, SpanCell } from './cells';
 import { liveHandles } from './handles';
 import type { Chunk, Message, ProfileConfig } from './messages';
@@ -67,7 +66,7 @@ function start({ stallNs, shortestNs }: ProfileConfig): void {
     dueNs = timeNs + chunkNs;
     if (stopWanted) finish(true);
   };
-  watchers.listen(phaseMask(['prepare']), sendIfDue, false);
+  watchers.listen(['prepare'], sendIfDue, false);
 
   // This may come in an interrupt, and so in the middle of a message.
   const stop = (): void => {

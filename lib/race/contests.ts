@@ -2,7 +2,6 @@
 import { addon } from '../loop/addon';
 import { host } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
-import { phaseMask } from '../loop/watchers';
 import { measureTimerBase, onScheduled, type Scheduled, type Timeout } from './scheduled';
 
 export type Side = 'timer' | 'immediate';
@@ -56,7 +55,7 @@ export function watchContests(hooks: ContestHooks): void {
   };
 
   watchers.listen(
-    phaseMask(['timers']),
+    ['timers'],
     () => {
       for (const each of recent) each.timersPassMs = addon.hostNowMs() - baseMs;
       recent = [];

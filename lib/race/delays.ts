@@ -1,7 +1,6 @@
 // In the child: carries out a plan, pausing between phases as a slow or busy machine would.
 import { sleep } from '../child/inside';
 import { host } from '../loop/host';
-import { phaseMask } from '../loop/watchers';
 import { mix, type Plan } from './plan';
 import {
   CLOCK_MARGIN_MS,
@@ -65,6 +64,6 @@ export function delayBy(plan: Plan): void {
   };
   // Since 1.48 libuv has chosen the due timers by the time of the timers entry, so that is too late.
   const entry = plan.boundary === 'timers' ? 'close' : plan.boundary;
-  watchers.listen(phaseMask([entry]), atBoundary, false);
+  watchers.listen([entry], atBoundary, false);
   if (plan.boundary === 'timers') afterMain(atBoundary);
 }

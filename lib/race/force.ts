@@ -3,7 +3,6 @@ import { sleep } from '../child/inside';
 import { addon } from '../loop/addon';
 import { host } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
-import { phaseMask } from '../loop/watchers';
 import type { Side, Turn } from './contests';
 import { CLOCK_MARGIN_MS, nextTick } from './scheduled';
 
@@ -53,7 +52,7 @@ function favourImmediate(): Steer {
     heldPasses = holding ? heldPasses + 1 : 0;
     holding = false;
   };
-  host.watch().listen(phaseMask(['poll']), release, false);
+  host.watch().listen(['poll'], release, false);
   return (turn) => {
     holding ||= isRace(turn) && heldPasses < MAX_HELD_PASSES;
     // Any new timer may have restarted the one handle that Node has for them all.

@@ -4,7 +4,6 @@ import { addon } from '../loop/addon';
 import { originNs } from '../loop/clock';
 import { host } from '../loop/host';
 import { PHASES } from '../loop/phase';
-import { phaseMask } from '../loop/watchers';
 import { captureOutput } from './capture';
 import { FrameKind, FrameWriter, VIAS } from './frames';
 import { via } from './via';
@@ -35,7 +34,7 @@ function start({ mark, phases }: TraceConfig): void {
   if (!phases) return;
   addon.meterSleep();
   watchers.listen(
-    phaseMask(PHASES),
+    PHASES,
     (position, hrtimeNs, sleptNs) =>
       frames.write({
         kind: FrameKind.entry,

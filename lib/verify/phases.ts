@@ -6,7 +6,6 @@ import { type AddressInfo, connect, createServer, type Server } from 'node:net';
 import { setTimeout as wait } from 'node:timers/promises';
 import { host } from '../loop/host';
 import type { Place } from '../loop/phase';
-import { phaseMask } from '../loop/watchers';
 import { type ClaimId, type Finding, verdictOf } from './claim';
 
 const LOOPBACK = '127.0.0.1';
@@ -35,10 +34,10 @@ async function longestSleep(
   await new Promise((resolve) => setImmediate(resolve));
   let [atPollNs, longestNs] = [0, 0];
   const stops = [
-    host.watch().listen(phaseMask(['poll']), (_position, _time, sleptNs) => {
+    host.watch().listen(['poll'], (_position, _time, sleptNs) => {
       atPollNs = sleptNs;
     }),
-    host.watch().listen(phaseMask(['check']), (_position, _time, sleptNs) => {
+    host.watch().listen(['check'], (_position, _time, sleptNs) => {
       longestNs = Math.max(longestNs, sleptNs - atPollNs);
     }),
   ];

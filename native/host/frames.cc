@@ -22,14 +22,19 @@ const Survey::Site* Frames::AtMarker(Phase phase, const void* here) {
   // Unwinding is slow. A marker at its usual depth is being called by the usual run.
   if (seen.here != here || !frames_.back().IsLive(here)) {
     const std::optional<RunFrame> frame = RunFrame::Unwind();
-    if (!frame) return nullptr;
+    if (!frame) {
+      trusted_ = false;
+      return nullptr;
+    }
     if (frames_.empty() || frames_.back().slot() != frame->slot()) seen_ = {};
     Add(*frame);
     seen.here = here;
   }
   const uintptr_t address = frames_.back().site();
   if (seen.site == nullptr || seen.site->address != address) seen.site = survey_.Find(address);
-  return seen.site != nullptr && seen.site->phase == phase ? seen.site : nullptr;
+  if (seen.site != nullptr && seen.site->phase == phase) return seen.site;
+  trusted_ = false;
+  return nullptr;
 }
 
 // Visits what look like frames of uv_run. Frames have gaps that hold old data, so some are not.
@@ -53,7 +58,8 @@ bool Frames::Search(const void* here) {
     if (frame.IsCalledByNode()) frames_.assign(1, frame);
     nested = nested || frame.IsCalledByAddon();
   });
-  return !frames_.empty() && !nested;
+  knowsNodesRun_ = !frames_.empty();
+  return knowsNodesRun_ && !nested;
 }
 
 const RunFrame* Frames::Innermost(const void* here) const {

@@ -17,8 +17,21 @@ class Frames {
   // False too on a coroutine's stack, from where a scan would cross memory that is not mapped.
   bool ReadableFrom(const void* here) const { return stack_.Holds(here) && !survey_.sites.empty(); }
 
-  // Notes the run that is calling the marker of `phase`. Returns its site, or null if the stack
-  // disagrees with the marker.
+  // Called as the probe attaches. `beforeLoop` says that Node has not yet started the loop.
+  void Restart(bool trusted, bool beforeLoop) {
+    trusted_ = trusted;
+    knowsNodesRun_ = beforeLoop;
+  }
+  // Whether the stack may be believed: it is readable, and has agreed with every marker.
+  bool trusted() const { return trusted_; }
+
+  // Whether Node's own run is among the known ones whenever it is on the stack. Only then does
+  // finding no run mean that the thread is outside the loop.
+  bool knowsNodesRun() const { return knowsNodesRun_; }
+  void NoteOutsideLoop() { knowsNodesRun_ = true; }
+
+  // Notes the run that is calling the marker of `phase`, and returns its site. If the stack
+  // disagrees with the marker, it returns null and is no longer trusted.
   const Survey::Site* AtMarker(Phase phase, const void* here);
 
   // Looks for Node's run without a marker's help. False unless it is found, and is the innermost.
@@ -45,6 +58,8 @@ class Frames {
 
   const Survey& survey_;
   const Stack stack_;
+  std::atomic<bool> trusted_{false};
+  bool knowsNodesRun_ = false;
   std::atomic<const uintptr_t*> latestSlot_{nullptr};
   std::vector<RunFrame> frames_;                  // outermost first
   std::array<Seen, Index(Phase::kMain)> seen_{};  // by each marker, of frames_.back()

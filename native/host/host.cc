@@ -8,10 +8,16 @@
 
 namespace uvscope {
 
-Host::Host(uv_loop_t* loop, const Survey& survey, Napi::Function announce)
+std::shared_ptr<Host> Host::OfThisThread(uv_loop_t* loop, const Survey& survey) {
+  static thread_local std::weak_ptr<Host> shared;
+  std::shared_ptr<Host> host = shared.lock();
+  if (!host) shared = host = std::make_shared<Host>(loop, survey);
+  return host;
+}
+
+Host::Host(uv_loop_t* loop, const Survey& survey)
     : loop_(loop),
       survey_(survey),
-      announce_(Napi::Persistent(announce)),
       probe_(loop, *this, survey.timersOpenPass),
       frames_(survey),
       sleep_(loop, probe_),
@@ -21,31 +27,31 @@ Host::Host(uv_loop_t* loop, const Survey& survey, Napi::Function announce)
       lastTimer_(this, uv_timer_init, loop) {}
 
 void Host::Attach(bool beforeLoop, bool markersOnly) {
+  if (attachments_++ > 0) return;
   const void* here = __builtin_frame_address(0);
-  attached_ = true;
-  exact_ = !markersOnly && frames_.ReadableFrom(here);
-  settled_ = knowsNodesRun_ = beforeLoop;
-  markersInPlace_ = false;
+  state_ = beforeLoop ? State::kSettled : State::kUnsettled;
+  frames_.Restart(!markersOnly && frames_.ReadableFrom(here), beforeLoop);
   probe_.Start();
   uv_prepare_start(firstPrepare_.get(), CallOwner<Host, &Host::OnFirstPrepare>);
   uv_check_start(firstCheck_.get(), CallOwner<Host, &Host::OnFirstCheck>);
   probe_.Join(beforeLoop ? Phase::kMain : Phase::kUnknown, false);
   if (beforeLoop) return MarkNextTimers();
-  if (!exact_) return;
+  if (!IsExact()) return;
 
-  settled_ = frames_.Search(here);
+  const bool found = frames_.Search(here);
   const RunFrame* frame = frames_.Innermost(here);
-  knowsNodesRun_ = frame != nullptr;
-  if (settled_) {
+  if (found) {
+    state_ = State::kSettled;
     const Survey::Site& site = *survey_.Find(frame->site());
     probe_.Join(site.phase, site.late && !site.early);
   }
   // With no run on the stack this is `beforeExit`, and the next run begins with timers.
-  if (frame == nullptr || (settled_ && probe_.position().phase >= Phase::kCheck)) MarkNextTimers();
+  if (frame == nullptr || (found && probe_.position().phase >= Phase::kCheck)) MarkNextTimers();
 }
 
 void Host::Detach() {
-  attached_ = false;
+  if (--attachments_ > 0) return;
+  state_ = State::kDetached;
   probe_.Stop();
   uv_idle_stop(idle_.get());
   uv_prepare_stop(firstPrepare_.get());
@@ -53,14 +59,35 @@ void Host::Detach() {
   uv_timer_stop(lastTimer_.get());
 }
 
+uint64_t Host::Listen(uint64_t id, Listener listener) {
+  if (id == 0) id = ++lastListenerId_;
+  listeners_.insert_or_assign(id, std::move(listener));
+  UpdateMask();
+  return id;
+}
+
+void Host::StopListening(uint64_t id) {
+  listeners_.erase(id);
+  UpdateMask();
+}
+
+void Host::UpdateMask() {
+  uint32_t mask = 0;
+  for (const auto& entry : listeners_) mask |= entry.second.mask;
+  probe_.Listen(mask);
+}
+
 void Host::RunEnded() {
+  // An emitter still calls a listener that an earlier listener of the same event has removed.
+  if (!IsAttached()) return;
   // A script may emit the event itself, from any phase.
   const Phase phase = probe_.position().phase;
-  if (exact_ ? frames_.Innermost(__builtin_frame_address(0)) != nullptr
-             : phase > Phase::kTimers && phase < Phase::kClose) {
+  if (IsExact() ? frames_.Innermost(__builtin_frame_address(0)) != nullptr
+                : phase > Phase::kTimers && phase < Phase::kClose) {
     return;
   }
-  settled_ = knowsNodesRun_ = true;
+  state_ = State::kSettled;
+  frames_.NoteOutsideLoop();
   probe_.Enter(Phase::kOutside);
   MarkNextTimers();
 }
@@ -77,26 +104,26 @@ void Host::EndProfile() {
 }
 
 void Host::MoveMarkersFirst() {
-  if (!attached_) return;
+  if (!IsAttached()) return;
   internals::Reorder(firstPrepare_.get(), true);
   internals::Reorder(firstCheck_.get(), true);
 }
 
 void Host::MarkNextTimers() {
+  if (!IsAttached()) return;  // a listener may have detached since the marker was called
   probe_.MarkNextTimers();
   // Until this one fires, the loop is certainly in timers. Timers that fall due after the clock's
   // present reading run behind it.
-  inTimers_ = !exact_;
-  if (inTimers_) uv_timer_start(lastTimer_.get(), CallOwner<Host, &Host::OnLastTimer>, 0, 0);
+  if (IsExact()) return;
+  uv_timer_start(
+      lastTimer_.get(), [](uv_timer_t*) {}, 0, 0);
 }
 
-// The stack reader is trusted only while it agrees with every marker.
 void Host::Observe(Phase phase) {
-  settled_ = true;
-  if (!exact_) return;
+  state_ = State::kSettled;
+  if (!IsExact()) return;
   const Survey::Site* site = frames_.AtMarker(phase, __builtin_frame_address(0));
-  exact_ = site != nullptr;
-  probe_.set_timersAreLate(exact_ && phase == Phase::kTimers && !site->early);
+  probe_.set_timersAreLate(site != nullptr && phase == Phase::kTimers && !site->early);
 }
 
 void Host::BeforeTimers() {
@@ -118,13 +145,13 @@ void Host::OnFirstPrepare() {
   Observe(Phase::kPrepare);
   // An idle handle that a timer started has just run, with no marker before it.
   if (internals::HasIdleHandles(loop_)) probe_.Enter(Phase::kIdle);
-  if (attached_) probe_.Enter(Phase::kPrepare);
+  if (IsAttached()) probe_.Enter(Phase::kPrepare);
 }
 
 void Host::BeforeSleep() {
-  if (!attached_) return;  // by a listener
-  if (std::exchange(inTimers_, false)) uv_timer_stop(lastTimer_.get());
-  if (!std::exchange(markersInPlace_, true)) probe_.MoveMarkersLast();
+  if (!IsAttached()) return;  // a listener has detached
+  uv_timer_stop(lastTimer_.get());
+  probe_.MoveMarkersLast();
   internals::Reorder(firstCheck_.get(), true);
 }
 
@@ -133,24 +160,32 @@ void Host::OnFirstCheck() {
   probe_.Enter(Phase::kCheck);
 }
 
-void Host::AfterCheck() {
-  if (attached_) MarkNextTimers();
-}
+void Host::AfterCheck() { MarkNextTimers(); }
 
+// A listener may add or remove any other, so each is looked up afresh. New ones wait for the next
+// entry.
 void Host::Announce(const Entry& entry) {
-  const Napi::HandleScope scope(announce_.Env());
-  const bool outer = std::exchange(announcing_, true);
-  Caller(announce_.Env(), announce_.Value(), drains_)(entry.position.Packed(),
-                                                      static_cast<double>(entry.timeNs),
-                                                      static_cast<double>(entry.sleptNs));
-  announcing_ = outer;
+  const auto [position, timeNs, sleptNs] = entry;
+  const uint64_t newestId = lastListenerId_;
+  announcements_++;
+  for (uint64_t id = 0;;) {
+    const auto next = listeners_.upper_bound(id);
+    if (next == listeners_.end() || (id = next->first) > newestId) break;
+    const Listener& listener = next->second;
+    if ((listener.mask >> Index(position.phase) & 1) == 0) continue;
+    const Napi::HandleScope scope(listener.announce.Env());
+    Caller(listener.announce.Env(), listener.announce.Value(), listener.drains)(
+        position.Packed(), ToCell(timeNs), ToCell(sleptNs));
+  }
+  announcements_--;
 }
 
 // Markers cannot tell either pending round from the phase before it, nor, where timers open a pass,
 // the close phase from the end of the run.
 Phase Host::PhaseByMarkers() const {
   const Phase phase = probe_.position().phase;
-  const bool unsure = phase == Phase::kPoll || (phase == Phase::kTimers && !inTimers_) ||
+  const bool inTimers = uv_is_active(AsHandle(lastTimer_.get()));
+  const bool unsure = phase == Phase::kPoll || (phase == Phase::kTimers && !inTimers) ||
                       (phase == Phase::kClose && survey_.timersOpenPass);
   return unsure ? Phase::kUnknown : phase;
 }
@@ -159,9 +194,9 @@ double Host::Where() {
   const Position marked = probe_.position();
   const auto in = [&](Phase phase) { return Position{phase, marked.iteration}.Packed(); };
   // A listener runs in the marker just before its phase, and is told the phase that it announces.
-  if (announcing_) return marked.Packed();
-  if (!settled_) return in(Phase::kUnknown);
-  if (!exact_) return in(PhaseByMarkers());
+  if (announcements_ > 0) return marked.Packed();
+  if (state_ != State::kSettled) return in(Phase::kUnknown);
+  if (!IsExact()) return in(PhaseByMarkers());
 
   const void* here = __builtin_frame_address(0);
   if (!frames_.ReadableFrom(here)) return in(Phase::kUnknown);
@@ -172,7 +207,7 @@ double Host::Where() {
   }
   if (site != nullptr) return probe_.PositionIn(site->phase, site->late && !site->early).Packed();
   if (marked.phase == Phase::kMain) return marked.Packed();
-  return in(knowsNodesRun_ ? Phase::kOutside : Phase::kUnknown);
+  return in(frames_.knowsNodesRun() ? Phase::kOutside : Phase::kUnknown);
 }
 
 }  // namespace uvscope

@@ -3,6 +3,8 @@
 #include <napi.h>
 #include <uv.h>
 
+#include <map>
+#include <memory>
 #include <optional>
 
 #include "../probe/probe.h"
@@ -14,21 +16,35 @@ namespace uvscope {
 
 // The probe on this thread's own loop. Its callbacks do not pass through us, so more markers stand
 // at the head of idle, prepare and check, and the stack says what no marker can.
+//
+// A thread has one host, however many copies of the library it loads. Each has an Attachment.
 class Host final : Probe::Owner {
  public:
-  Host(uv_loop_t* loop, const Survey& survey, Napi::Function announce);
+  struct Listener {
+    uint32_t mask;
+    bool drains;
+    Napi::FunctionReference announce;
+  };
 
-  // `beforeLoop` says that Node has not yet started the loop.
+  // The host lives until the last holder of the result lets go.
+  static std::shared_ptr<Host> OfThisThread(uv_loop_t* loop, const Survey& survey);
+  Host(uv_loop_t* loop, const Survey& survey);
+
+  // These are counted: the first Attach() starts the markers, and the last Detach() stops them.
   void Attach(bool beforeLoop, bool markersOnly);
   void Detach();
+  bool IsAttached() { return state_ != State::kDetached; }
+
+  // Replaces listener `id`, or adds one if that is 0. Returns its number.
+  uint64_t Listen(uint64_t id, Listener listener);
+  void StopListening(uint64_t id);
+
   // Called on `beforeExit`, the only notice that uv_run has returned and may be called again.
   void RunEnded();
   // Returns a packed position.
   double Where();
-  bool IsExact() { return exact_; }
+  bool IsExact() { return frames_.trusted(); }
 
-  // Whether ticks and promise jobs run after the listeners.
-  void SetDraining(bool drains) { drains_ = drains; }
   void MeterSleep() { sleep_.WatchSignals(); }
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
   void MoveMarkersFirst();
@@ -43,6 +59,12 @@ class Host final : Probe::Owner {
   Probe& probe() { return probe_; }
 
  private:
+  enum class State : uint8_t {
+    kDetached,   // no marker is started, and nothing may start or move one
+    kUnsettled,  // attached in the middle of a run, and the position is not yet known
+    kSettled,    // the position has been seen, by a marker or on the stack
+  };
+
   void Announce(const Entry& entry) override;
   uint64_t SleptNs() override { return sleep_.SleptNs(); }
   void BeforeTimers() override;
@@ -52,14 +74,13 @@ class Host final : Probe::Owner {
   void OnIdle();
   void OnFirstPrepare();
   void OnFirstCheck();
-  void OnLastTimer() { inTimers_ = false; }
   void Observe(Phase phase);
   void MarkNextTimers();
+  void UpdateMask();
   Phase PhaseByMarkers() const;
 
   uv_loop_t* const loop_;
   const Survey& survey_;
-  Napi::FunctionReference announce_;
   Probe probe_;
   Frames frames_;
   SleepMeter sleep_;
@@ -69,14 +90,11 @@ class Host final : Probe::Owner {
   Marker<uv_timer_t> lastTimer_;
   std::optional<Sampler> sampler_;
 
-  bool attached_ = false;
-  bool exact_ = false;
-  bool settled_ = false;        // whether the position has been established since attaching
-  bool knowsNodesRun_ = false;  // whether having no known run means being outside the loop
-  bool markersInPlace_ = false;
-  bool inTimers_ = false;
-  bool announcing_ = false;
-  bool drains_ = true;
+  State state_ = State::kDetached;
+  size_t attachments_ = 0;
+  std::map<uint64_t, Listener> listeners_;  // by number, which is the order of their adding
+  uint64_t lastListenerId_ = 0;
+  unsigned announcements_ = 0;  // how many are under way; a listener may nest a run
 };
 
 }  // namespace uvscope

@@ -26,6 +26,7 @@ int Loop::Open(uv_loop_t* host) {
   uv_run(&loop_, UV_RUN_NOWAIT);
 
   probe_.emplace(&loop_, static_cast<Probe::Owner&>(*this), survey->timersOpenPass);
+  sinks_.emplace(*probe_);
   probe_->Start();
   return 0;
 }
@@ -35,6 +36,7 @@ Loop::~Loop() {
   pump_.reset();  // before the descriptor that it polls is closed
   requests_.CancelAll();
   handles_.CloseAll();
+  sinks_.reset();
   probe_.reset();
   // A uv_stop from between runs makes the first of these do nothing.
   while (uv_loop_close(&loop_) != 0) uv_run(&loop_, UV_RUN_DEFAULT);
@@ -103,6 +105,11 @@ void Loop::Sleep() {
 void Loop::AfterCheck() {
   probe_->set_timersAreLate(mode_ == UV_RUN_ONCE);
   if (probe_->watched()) probe_->MarkNextTimers();
+}
+
+// An unwatched loop does not mark its next timers pass after check, so that is made up for here.
+void Loop::OnWatched() {
+  if (probe_->position().phase == Phase::kClose) probe_->MarkNextTimers();
 }
 
 // A stale clock would make the timer fire early. Timers that are started in one burst share a

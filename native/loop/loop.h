@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "../caller.h"
-#include "../probe/probe.h"
+#include "../probe/sinks.h"
 #include "handles.h"
 #include "pump.h"
 #include "requests.h"
@@ -56,6 +56,7 @@ class Loop final : Probe::Owner {
 
   uv_loop_t* uv() { return &loop_; }
   Probe& probe() { return *probe_; }
+  Sinks& sinks() { return *sinks_; }
   Handles& handles() { return handles_; }
   Requests& requests() { return requests_; }
   Caller& caller() { return *caller_; }
@@ -80,11 +81,13 @@ class Loop final : Probe::Owner {
   void BeforeSleep() override;
   uint64_t SleptNs() override { return sleptNs_; }
   void AfterCheck() override;
+  void OnWatched() override;
   void Sleep();
 
   uv_loop_t loop_{};
   uv_loop_t* host_ = nullptr;
   std::optional<Probe> probe_;
+  std::optional<Sinks> sinks_;
   Handles handles_{*this};
   Requests requests_{*this};
   std::unique_ptr<Pump> pump_;

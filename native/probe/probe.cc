@@ -1,6 +1,6 @@
 #include "probe.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "uv_internals.h"
 
@@ -56,21 +56,20 @@ void Probe::Publish(Phase previous, Position position) {
   const uint64_t timeNs = clock_.NowNs();
   const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptNs() : lastEntry_.sleptNs;
   lastEntry_ = {position, timeNs, sleptNs};
-  for (const auto& sink : sinks_) sink.second->OnEntry(position, timeNs, sleptNs);
+  for (Sink* sink : sinks_) sink->OnEntry(position, timeNs, sleptNs);
   if ((mask_ >> Index(position.phase) & 1) != 0) owner_.Announce(lastEntry_);
 }
 
-uint32_t Probe::AddSink(uint32_t kind, Napi::Float64Array cells) {
-  auto sink = Sink::Make(kind, cells, {position_, clock_.NowNs(), owner_.SleptNs()});
-  if (!sink) return 0;
-  sinks_.emplace_back(++lastSinkId_, std::move(sink));
+void Probe::AddSink(Sink& sink) {
+  sink.indexInProbe_ = sinks_.size();
+  sinks_.push_back(&sink);
   UpdateWatched();
-  return lastSinkId_;
 }
 
-void Probe::RemoveSink(uint32_t id) {
-  const auto matches = [id](const auto& sink) { return sink.first == id; };
-  sinks_.erase(std::remove_if(sinks_.begin(), sinks_.end(), matches), sinks_.end());
+void Probe::RemoveSink(Sink& sink) {
+  sinks_.back()->indexInProbe_ = sink.indexInProbe_;
+  sinks_[sink.indexInProbe_] = sinks_.back();
+  sinks_.pop_back();
   UpdateWatched();
 }
 
@@ -80,10 +79,9 @@ void Probe::Listen(uint32_t mask) {
 }
 
 void Probe::UpdateWatched() {
-  if (!watched_) lastEntry_ = {position_, clock_.NowNs(), owner_.SleptNs()};
-  watched_ = mask_ != 0 || !sinks_.empty();
-  // An unwatched private loop did not mark its next timers pass after check.
-  if (watched_ && position_.phase == Phase::kClose) MarkNextTimers();
+  if (!watched_) lastEntry_ = Now();
+  const bool wasWatched = std::exchange(watched_, mask_ != 0 || !sinks_.empty());
+  if (watched_ && !wasWatched) owner_.OnWatched();
 }
 
 }  // namespace uvscope

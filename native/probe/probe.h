@@ -2,7 +2,6 @@
 
 #include <uv.h>
 
-#include <memory>
 #include <vector>
 
 #include "../owned.h"
@@ -31,6 +30,8 @@ class Probe {
     virtual void BeforeSleep() {}
     // Called from the last check handle, before the entry to close.
     virtual void AfterCheck() {}
+    // Called when a loop that had no listener and no sink gets one.
+    virtual void OnWatched() {}
 
    protected:
     ~Owner() = default;
@@ -58,12 +59,14 @@ class Probe {
   // Moves the markers behind handles that libuv was running when Start() was called.
   void MoveMarkersLast();
 
-  // Returns the sink's number, or 0 if it cannot be made.
-  uint32_t AddSink(uint32_t kind, Napi::Float64Array cells);
-  void RemoveSink(uint32_t id);
+  // A sink must be removed before it is destroyed.
+  void AddSink(Sink& sink);
+  void RemoveSink(Sink& sink);
   // Announces the phases whose bits are set in `mask`.
   void Listen(uint32_t mask);
 
+  // Where the loop is at this moment, for a sink that starts in the middle of a phase.
+  Entry Now() { return {position_, clock_.NowNs(), owner_.SleptNs()}; }
   uint64_t NowNs() { return clock_.NowNs(); }
   // Whether this pass has run a pending or an idle callback, which keeps `once` from sleeping.
   bool passWasBusy() const { return busyIteration_ == position_.iteration; }
@@ -99,8 +102,7 @@ class Probe {
 
   bool watched_ = false;
   uint32_t mask_ = 0;
-  uint32_t lastSinkId_ = 0;
-  std::vector<std::pair<uint32_t, std::unique_ptr<Sink>>> sinks_;
+  std::vector<Sink*> sinks_;
   Clock clock_;
   Entry lastEntry_{};
 };

@@ -42,6 +42,8 @@ class Sink {
   const size_t size_;
 
  private:
+  friend class Probe;
+  size_t indexInProbe_ = 0;
   Napi::Reference<Napi::Float64Array> keep_;
 };
 
