@@ -43,21 +43,25 @@ test.each(SCRIPT_COMMANDS)('%s refuses bad input in one line, before it runs', a
   ]);
 });
 
-test('a closed pipe ends the command and its script quietly, and its files are whole', async () => {
-  const [path, json] = [script("for (;;) console.log('more');"), join(folder(), 'out.json')];
-  const pipeline = [
-    '-c',
-    '"$@" | head -n 3',
-    'sh',
-    process.execPath,
-    CLI,
-    'trace',
-    '--json',
-    json,
-    path,
-  ];
-  expect(await run(pipeline, { command: 'sh' })).toMatchObject({ stderr: '', code: 0 });
-  expect(JSON.parse(readFileSync(json, 'utf8')).lines[0].text).toBe('more');
+/** Runs Node with `args` in front of `reader`, and gives Node's own status and stderr. */
+function piped(args, reader) {
+  const line = `"$@" | ${reader} >/dev/null; exit \${PIPESTATUS[0]}`;
+  return run(['-c', line, 'bash', process.execPath, ...args], { command: 'bash' });
+}
+
+test.each([
+  ['trace', 'head -n 1'],
+  ['profile', 'true'],
+])('%s in front of `%s` ends as its script does, and its files are whole', async (name, reader) => {
+  const json = join(folder(), 'out.json');
+  const path = script(`process.stdout.on('error', ({ code }) => { seen = code; finish(); });
+    let seen;
+    const printing = setInterval(() => console.log('more'), 5);
+    const finish = () => { clearInterval(printing); process.exitCode = 3; };
+    process.on('exit', () => require('node:fs').writeFileSync(__dirname + '/seen', seen));`);
+  expect(await piped([CLI, name, '--json', json, path], reader)).toMatchObject({ code: 3 });
+  expect(readFileSync(join(path, '../seen'), 'utf8')).toBe('EPIPE');
+  expect(JSON.parse(readFileSync(json, 'utf8')).exitCode).toBe(3);
 });
 
 test('colour appears only on a terminal, and never under NO_COLOR', async () => {

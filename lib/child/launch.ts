@@ -1,10 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { isatty } from 'node:tty';
-import { argumentError, codedError } from '../common/errors';
+import { argumentError, codedError, systemError } from '../common/errors';
 import { ROOT } from '../common/root';
 import { checkOptions, checkPath, checkSignal } from '../common/validate';
 import { AGENT_VARIABLE, type AgentMessage, CHANNEL_FD } from './inside';
@@ -24,7 +25,7 @@ export interface Script {
 }
 
 /** Checks the common options, and that Node would find the script. */
-export function findScript(script: string, options: ScriptOptions): Script {
+export function findScript(script: string, options: ScriptOptions): Script & { entry: string } {
   checkPath('script', script);
   checkOptions(options);
   checkSignal(options.signal);
@@ -34,12 +35,11 @@ export function findScript(script: string, options: ScriptOptions): Script {
   }
   const path = resolve(script);
   try {
-    require.resolve(path);
+    return { path, args, entry: require.resolve(path) };
   } catch (cause) {
     const message = `Cannot find the script '${script}'`;
     throw codedError('ERR_UVSCOPE_SCRIPT_NOT_FOUND', message, Error, { cause });
   }
-  return { path, args };
 }
 
 /**
@@ -130,6 +130,10 @@ export class Child {
   send(text: string): void {
     const channel = this.#process.stdio[CHANNEL_FD] as Writable;
     if (channel.writable) channel.write(text);
+  }
+
+  closeStdout(): void {
+    this.#process.stdout?.destroy(systemError(-constants.errno.EPIPE, 'read'));
   }
 
   kill(signal: NodeJS.Signals): void {

@@ -16,7 +16,6 @@ const COMMANDS: Record<string, () => { declare(program: Command): void }> = {
 const FAILED = 2;
 
 function fail(error: NodeJS.ErrnoException): void {
-  if (error.code === 'EPIPE') return; // the reader has seen enough
   // An error with no code is a fault in uvscope, and its stack is wanted.
   console.error(typeof error.code === 'string' ? `error: ${error.message}` : error);
   process.exitCode = FAILED;

@@ -1,93 +1,89 @@
-import { accessSync, closeSync, constants, openSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { codedError } from '../common/errors';
 import { type Style, styleFor } from '../report/style';
+import {
+  followLinks,
+  isSameFile,
+  isStdout,
+  OUTPUT_KINDS,
+  type OutputKind,
+  objection,
+  statIfThere,
+} from './destination';
+import { cannotWrite, DeviceOutput, FileOutput, type Output, writing } from './output-file';
 
-function refusal(path: string, inputs: string[]): string | undefined {
-  try {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    if (existing?.isDirectory() || path.endsWith('/') || path === '') return 'it is a directory';
-    const isInput = (input: string): boolean => {
-      const other = statSync(input, { throwIfNoEntry: false });
-      return other?.ino === existing?.ino && other?.dev === existing?.dev;
-    };
-    if (existing && inputs.some(isInput)) return 'it is the script';
-    accessSync(existing ? path : `${dirname(resolve(path))}/`, constants.W_OK);
-    return undefined;
-  } catch (error) {
-    return (error as Error).message.split(/: |,/)[1];
-  }
-}
-
-/** A file that a command will write, or stdout for `-`. It is not touched until there is text. */
-export class OutputFile {
-  readonly path: string;
-  #fd: number | undefined;
-
-  /** Refuses a path that cannot be written, so that no run is wasted. */
-  constructor(path: string, inputs: string[], taken: boolean) {
-    this.path = path;
-    const reason = taken ? 'two options name it' : path === '-' ? undefined : refusal(path, inputs);
-    if (reason) throw codedError('ERR_UVSCOPE_BAD_OUTPUT', `Cannot write '${path}': ${reason}`);
-  }
-
-  /** The promise, if there is one, settles when more may be written. */
-  write(text: string): Promise<void> | undefined {
-    if (this.path === '-') return print(text);
-    this.#fd ??= openSync(this.path, 'w');
-    writeFileSync(this.#fd, text);
-    return undefined;
-  }
-
-  async end(text: string): Promise<void> {
-    await this.write(text);
-    if (this.#fd !== undefined) closeSync(this.#fd);
-  }
-}
-
-/** Writes to stdout, and settles when it is written. It rejects if the reader has gone. */
-export function print(text: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    process.stdout.write(text, (error) => (error ? reject(error) : resolve()));
-  });
-}
-
-export interface OutputFlags {
-  json?: string;
-  html?: string;
-  chromeTrace?: string;
-}
+export type OutputFlags = Partial<Record<OutputKind, string>>;
 
 /** How a result becomes each of the files that its command offers. */
-export type Renderers = Partial<Record<keyof OutputFlags, () => string>>;
+export type Renderers = Partial<Record<OutputKind, () => string>>;
 
-const FORMATS = ['json', 'html', 'chromeTrace'] as const;
-
-/** Where a command's result goes. Making one checks every path. */
+/** Where a command's result goes. Making one checks every path, so that no run is wasted. */
 export class Outputs {
-  readonly files: Partial<Record<keyof OutputFlags, OutputFile>> = {};
-  /** False if a file has taken stdout. */
-  readonly printsReport: boolean;
+  readonly files: Partial<Record<OutputKind, Output>> = {};
+  /** Whether a page or a Chrome trace is wanted. */
+  readonly pictured: boolean;
+  /** What the outputs so far have taken: `-`, or a file's inode or its path without links. */
+  readonly #taken = new Set<string>();
+  readonly #unread = new AbortController();
 
-  constructor(flags: OutputFlags, ...inputs: string[]) {
-    const taken = new Set<string>();
-    for (const format of FORMATS) {
-      const path = flags[format];
-      if (path === undefined) continue;
-      this.files[format] = new OutputFile(path, inputs, taken.has(resolve(path)));
-      taken.add(resolve(path));
+  /** `script` is the file that will be run, if there is one. */
+  constructor(flags: OutputFlags, script?: string) {
+    for (const kind of OUTPUT_KINDS) {
+      const path = flags[kind];
+      if (path !== undefined)
+        this.files[kind] = writing(path, () => this.#open(path, kind, script));
     }
-    this.printsReport = !FORMATS.some((format) => flags[format] === '-');
+    this.pictured = Boolean(this.files.html ?? this.files.chromeTrace);
   }
 
-  /** Files come first, so that a closed pipe cannot cost them. */
+  /** False if a file has taken stdout. */
+  get printsReport(): boolean {
+    return !this.#taken.has('-');
+  }
+
+  /** Aborts when a write to stdout finds that its reader has gone, as `head` does. */
+  get unread(): AbortSignal {
+    return this.#unread.signal;
+  }
+
+  /** Writes to stdout, and settles when it is written or nobody is left to read it. */
+  readonly print = (text: string): Promise<void> =>
+    new Promise((resolve, reject) => {
+      if (this.unread.aborted) return resolve();
+      process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
+        if (error && error.code !== 'EPIPE') return reject(error);
+        if (error) this.#unread.abort();
+        resolve();
+      });
+    });
+
+  /** A file that cannot be written costs neither the other files nor the report. */
   async deliver(
     result: object,
     report: (style: Style) => string,
     renderers: Renderers = {},
   ): Promise<void> {
     const all: Renderers = { json: () => `${JSON.stringify(result, null, 2)}\n`, ...renderers };
-    for (const format of FORMATS) await this.files[format]?.end(all[format]?.() ?? '');
-    if (this.printsReport) await print(report(styleFor(process.stdout)));
+    const written = await Promise.allSettled(
+      OUTPUT_KINDS.map(async (kind) => this.files[kind]?.end(all[kind]?.() ?? '')),
+    );
+    if (this.printsReport) await this.print(report(styleFor(process.stdout)));
+    for (const each of written) if (each.status === 'rejected') throw each.reason;
+  }
+
+  #open(path: string, kind: OutputKind, script: string | undefined): Output {
+    const take = (identity: string): void => {
+      if (this.#taken.has(identity)) throw cannotWrite(path, 'two options name it');
+      this.#taken.add(identity);
+    };
+    if (isStdout(path)) {
+      take('-');
+      return { write: this.print, end: this.print };
+    }
+    const existing = statIfThere(path);
+    const isScript = script !== undefined && isSameFile(existing, statIfThere(script));
+    const reason = isScript ? 'it is the script' : objection(path, kind);
+    if (reason) throw cannotWrite(path, reason);
+    if (existing?.isCharacterDevice()) return new DeviceOutput(path);
+    take(existing ? `${existing.dev} ${existing.ino}` : followLinks(path));
+    return existing && !existing.isFile() ? new DeviceOutput(path) : new FileOutput(path, kind);
   }
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { findScript } from '../child/launch';
 import { profile } from '../profile/profile';
 import { toChromeTrace } from '../report/chrome-trace';
 import { toHtml } from '../report/html';
@@ -21,18 +22,20 @@ import { type OutputFlags, Outputs } from './output';
 interface Flags extends OutputFlags {
   duration?: number;
   threshold?: number;
+  killAfter?: number;
   node?: string;
 }
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const outputs = new Outputs(flags, script);
+  const outputs = new Outputs(flags, findScript(script, {}).entry);
   const result = await profile(script, {
     args,
     node: flags.node,
     durationMs: flags.duration,
+    killAfterMs: flags.killAfter,
     thresholdMs: flags.threshold,
     stdout: outputs.printsReport ? 'inherit' : 'stderr',
-    timeline: Boolean(flags.html ?? flags.chromeTrace),
+    timeline: outputs.pictured,
     foreground: true,
   });
   await outputs.deliver(result, (style) => renderProfile(result, style), {
@@ -57,6 +60,11 @@ export function declare(program: Command): void {
       '-t, --threshold <ms>',
       'work in one phase is a stall from this length (50)',
       parseMilliseconds,
+    )
+    .option(
+      '--kill-after <time>',
+      'how long a stopped program may take to shut down (30s)',
+      parseDuration,
     )
     .addOption(nodeOption())
     .addOption(jsonOption())

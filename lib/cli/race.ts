@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { findScript } from '../child/launch';
 import { type RaceOptions, race } from '../race/race';
 import { toHtml } from '../report/html';
 import { renderRace } from '../report/race';
@@ -22,7 +23,7 @@ interface Flags extends RaceOptions, OutputFlags {
 }
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const outputs = new Outputs(flags, script);
+  const outputs = new Outputs(flags, findScript(script, {}).entry);
   const options = { ...flags, args, timeoutMs: flags.timeout, maxDelayMs: flags.maxDelay };
   const result = await working((work) => race(script, { ...options, ...work }));
   if (flags.failOnRace && result.results.some((run) => run.outcomes.length > 1))

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { findScript } from '../child/launch';
 import { toChromeTrace } from '../report/chrome-trace';
 import { toHtml } from '../report/html';
 import { styleFor } from '../report/style';
@@ -17,7 +18,8 @@ import {
   nodeOption,
   takingScript,
 } from './options';
-import { type OutputFile, type OutputFlags, Outputs, print } from './output';
+import { type OutputFlags, Outputs } from './output';
+import type { Output } from './output-file';
 
 interface Flags extends OutputFlags {
   phases?: boolean;
@@ -34,7 +36,7 @@ class Screen {
     this.#showsEntries = showsEntries;
   }
 
-  show(events: TraceEvent[], unfinished: TraceLine | undefined): Promise<void> {
+  rows(events: TraceEvent[], unfinished: TraceLine | undefined): string {
     let rows = this.#pending;
     for (const event of events)
       if (this.#showsEntries || 'text' in event) rows += this.text.event(event);
@@ -47,20 +49,20 @@ class Screen {
       });
       this.#pending = '\r\x1b[K';
     }
-    return print(rows);
+    return rows;
   }
 }
 
 /** Writes lines as they come, so that any number of them fit in bounded memory. */
 class JsonWriter {
-  readonly #file: OutputFile;
+  readonly #file: Output;
   #separator = '{"lines":[\n';
 
-  constructor(file: OutputFile) {
+  constructor(file: Output) {
     this.#file = file;
   }
 
-  add(events: TraceEvent[]): Promise<void> | undefined {
+  add(events: TraceEvent[]): Promise<unknown> | undefined {
     const lines = events.filter((event) => 'text' in event);
     if (lines.length === 0) return undefined;
     const text = this.#separator + JSON.stringify(lines).slice(1, -1);
@@ -80,24 +82,19 @@ class JsonWriter {
 const KEEP = 200_000;
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const outputs = new Outputs(flags, script);
+  const outputs = new Outputs(flags, findScript(script, {}).entry);
   const json = outputs.files.json && new JsonWriter(outputs.files.json);
   const screen = outputs.printsReport ? new Screen(flags.phases ?? false) : undefined;
-  const pictured = Boolean(flags.html ?? flags.chromeTrace);
-  // If our reader goes away, the script is stopped and the files are still finished.
-  const unread = new AbortController();
+  const { pictured } = outputs;
   const result = await trace(script, {
     args,
     node: flags.node,
     phases: flags.phases || pictured,
     foreground: true,
-    signal: unread.signal,
+    stdoutClosed: outputs.unread,
     keep: pictured || (json && flags.phases) ? KEEP : 0,
     onEvents: (events, unfinished) =>
-      Promise.all([
-        json?.add(events),
-        screen?.show(events, unfinished).catch(() => unread.abort()),
-      ]),
+      Promise.all([json?.add(events), screen && outputs.print(screen.rows(events, unfinished))]),
   });
   await outputs.deliver(result, () => screen?.text.ending(result) ?? '', {
     json: () => json?.rest(result) ?? '',

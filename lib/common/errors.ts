@@ -32,6 +32,12 @@ export function systemError(errno: number, syscall: string, path?: string): Node
   return Object.assign(error, { code, errno, syscall }, path === undefined ? {} : { path });
 }
 
+/** What the system said, such as "no such file or directory", without Node's code and path. */
+export function reasonOf(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
+}
+
 /** Returns a libuv result, or throws if it is a failure. */
 export function checkStatus(status: number, syscall: string): number {
   if (status < 0) throw systemError(status, syscall);

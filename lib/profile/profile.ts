@@ -11,6 +11,8 @@ export interface ProfileOptions extends ScriptOptions {
   node?: string | undefined;
   /** Stop the program after this long. */
   durationMs?: number | undefined;
+  /** How long a program that was stopped may take to shut down. 30,000 by default. */
+  killAfterMs?: number | undefined;
   /** Work in one phase is a stall from this length. 50 by default. */
   thresholdMs?: number | undefined;
   /** Also collect `spans`. */
@@ -27,15 +29,18 @@ export interface ProfileResult extends ResultHeader, Ending, Collected {
   thresholdNs: number;
   /** Whether uvscope stopped the program, as opposed to its ending by itself. */
   stopped: boolean;
+  /** Why uvscope killed it, if it did. */
+  killed: 'stuck' | 'interrupted again' | 'too slow' | null;
 }
 
-/** How long a program has to send its last chunk, and then to obey the signal. */
+/** How long a program has to send its last chunk, and a stuck one to obey the signal. */
 const REPORT_MS = 15_000;
-const GRACE_MS = 2000;
+const STUCK_MS = 5000;
 
 /** Has the program report first, then gives it the signal, and at last kills it. */
 class Stopper {
   signal: NodeJS.Signals | undefined;
+  killed: ProfileResult['killed'] = null;
   readonly #child: Child;
   #timer: NodeJS.Timeout | undefined;
 
@@ -47,13 +52,19 @@ class Stopper {
     if (this.signal) return;
     this.signal = signal;
     this.#child.send('stop');
-    this.after(REPORT_MS, () => this.#child.destroy());
+    this.after(REPORT_MS, () => this.kill('stuck'));
   }
 
-  reported(): void {
+  kill(reason: ProfileResult['killed']): void {
+    this.killed ??= reason;
+    this.#child.destroy();
+  }
+
+  reported(stuck: boolean, killAfterMs: number): void {
     if (!this.signal) return;
     this.#child.killAll(this.signal);
-    this.after(GRACE_MS, () => this.#child.destroy());
+    if (stuck && STUCK_MS < killAfterMs) this.after(STUCK_MS, () => this.kill('stuck'));
+    else this.after(killAfterMs, () => this.kill('too slow'));
   }
 
   /** Replaces whatever was to happen next. */
@@ -71,6 +82,8 @@ export async function profile(
   const found = findScript(script, options);
   const { durationMs, thresholdMs = 50, stdout = 'inherit', foreground = false } = options;
   if (durationMs !== undefined) checkInteger('durationMs', durationMs, 1, 2 ** 31 - 1);
+  const { killAfterMs = 30_000 } = options;
+  checkInteger('killAfterMs', killAfterMs, 0, 2 ** 31 - 1);
   checkInteger('thresholdMs', thresholdMs, 1, 3_600_000);
   checkChoice('stdout', stdout, ['inherit', 'stderr', 'ignore']);
   const runtime = await findRuntime(options.node);
@@ -93,14 +106,18 @@ export async function profile(
         if (!stopper.signal) stopper.after(durationMs, () => stopper.stop('SIGTERM'));
         return;
       }
-      if (message.last) stopper.reported();
       collector?.add(message);
+      if (!message.last) return;
+      stopper.reported(collector?.result().stalls.some(({ stuck }) => stuck) ?? false, killAfterMs);
     }),
   });
   const stopper = new Stopper(child);
   const ending = await handlingSignals(
     foreground ? ENDING_SIGNALS : [],
-    (signal) => stopper.stop(signal),
+    (signal) =>
+      stopper.signal && signal === 'SIGINT'
+        ? stopper.kill('interrupted again')
+        : stopper.stop(signal),
     () => whileAbortable(options.signal, () => stopper.stop('SIGTERM'), child.ended),
   ).finally(() => stopper.after(undefined, () => {}));
   if (!collector)
@@ -112,6 +129,7 @@ export async function profile(
     pid: child.pid,
     thresholdNs: config.stallNs,
     stopped,
+    killed: stopper.killed,
     ...ending,
     ...collector.result(),
   };

@@ -65,9 +65,16 @@ export function stallSummary({ stallCount, thresholdNs }: ProfileResult): string
     : `${counted(stallCount, 'stall')} ${over}.`;
 }
 
+const KILLED = {
+  stuck: 'it was stuck, and so could not act on the signal',
+  'interrupted again': 'Ctrl-C was pressed while it was shutting down',
+  'too slow': 'it had not shut down in time. --kill-after gives it longer',
+};
+
 export function notesOf({
   spinning,
   stopped,
+  killed,
   keptAlive,
   complete,
   precision,
@@ -82,6 +89,7 @@ export function notesOf({
     stopped &&
       holders?.length &&
       `When it was stopped, these kept the loop alive: ${holders.join(', ')}.`,
+    killed && `uvscope killed the program: ${KILLED[killed]}.`,
     !complete && 'The program died without warning, so up to its last 10 seconds are missing.',
     precision === 'markers' &&
       "This system's stack cannot be read, so a stall that is shown in timers or poll may have been in pending.",

@@ -15,7 +15,14 @@ export interface TraceConfig {
 
 function start({ mark, phases }: TraceConfig): void {
   addon.endWithParent();
-  const frames = new FrameWriter(mark, (bytes, length) => writeAll(1, bytes, length));
+  let open = true;
+  const frames = new FrameWriter(mark, (bytes, length) => {
+    try {
+      writeAll(1, bytes, length);
+    } catch {
+      open = false;
+    }
+  });
   const watchers = host.watch();
   const origin = originNs();
   // Taken now, in case the script fakes its timers.
@@ -29,6 +36,7 @@ function start({ mark, phases }: TraceConfig): void {
       { kind, flag: VIAS.indexOf(via()), position: host.position(), timeNs, sleptNs: 0 },
       bytes,
     );
+    return open;
   });
 
   if (!phases) return;

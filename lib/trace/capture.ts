@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import type { Writable } from 'node:stream';
 
-type Print = (fd: 1 | 2, bytes: Uint8Array) => void;
+/** Returns false if it did not take the bytes, which are then written as they would have been. */
+type Print = (fd: 1 | 2, bytes: Uint8Array) => boolean;
 
 function toBytes(data: string | ArrayBufferView, encoding?: unknown): Uint8Array {
   if (typeof data !== 'string')
@@ -11,14 +12,16 @@ function toBytes(data: string | ArrayBufferView, encoding?: unknown): Uint8Array
 
 /** The stream completes its writes at once, as it does on a file or a terminal. */
 function divert(stream: Writable, fd: 1 | 2, print: Print): void {
+  const { _write, _writev } = stream;
   const methods: Pick<Writable, '_write' | '_writev' | '_final'> = {
     _write(chunk, encoding, done) {
-      print(fd, toBytes(chunk, encoding));
-      done();
+      if (print(fd, toBytes(chunk, encoding))) done();
+      else _write.call(stream, chunk, encoding, done);
     },
     _writev(chunks, done) {
-      for (const { chunk, encoding } of chunks) print(fd, toBytes(chunk, encoding));
-      done();
+      const bytes = Buffer.concat(chunks.map(({ chunk, encoding }) => toBytes(chunk, encoding)));
+      if (print(fd, bytes)) done();
+      else _writev?.call(stream, chunks, done);
     },
     // Ending one stream must not shut the socket that carries both.
     _final: (done) => done(),
@@ -49,15 +52,19 @@ function select(bytes: Uint8Array, offsetOrOptions: unknown, count: unknown): Ui
   return bytes.subarray(offset ?? 0).subarray(0, length ?? undefined);
 }
 
+/** `select` gives the bytes that a call writes. */
 function captureFunction(
   name: 'writeSync' | 'writeFileSync',
-  write: (fd: 1 | 2, data: string | ArrayBufferView, rest: unknown[]) => unknown,
+  print: Print,
+  select: (data: string | ArrayBufferView, rest: unknown[]) => Uint8Array,
 ): void {
   const apply = (original: () => unknown, self: unknown, args: unknown[]): unknown => {
     const [fd, data, ...rest] = args;
-    const printing =
-      (fd === 1 || fd === 2) && (typeof data === 'string' || ArrayBuffer.isView(data));
-    return printing ? write(fd, data, rest) : Reflect.apply(original, self, args);
+    if ((fd === 1 || fd === 2) && (typeof data === 'string' || ArrayBuffer.isView(data))) {
+      const bytes = select(data, rest);
+      if (print(fd, bytes)) return name === 'writeSync' ? bytes.length : undefined;
+    }
+    return Reflect.apply(original, self, args);
   };
   Object.assign(fs, { [name]: new Proxy(fs[name] as () => unknown, { apply }) });
 }
@@ -66,13 +73,10 @@ function captureFunction(
 export function captureOutput(print: Print): void {
   captureStream('stdout', 1, print);
   captureStream('stderr', 2, print);
-  captureFunction('writeSync', (fd, data, [first, second]) => {
-    const bytes =
-      typeof data === 'string' ? toBytes(data, second) : select(toBytes(data), first, second);
-    print(fd, bytes);
-    return bytes.length;
-  });
-  captureFunction('writeFileSync', (fd, data, [options]) => {
-    print(fd, toBytes(data, (options as { encoding?: string } | undefined)?.encoding ?? options));
-  });
+  captureFunction('writeSync', print, (data, [first, second]) =>
+    typeof data === 'string' ? toBytes(data, second) : select(toBytes(data), first, second),
+  );
+  captureFunction('writeFileSync', print, (data, [options]) =>
+    toBytes(data, (options as { encoding?: string } | undefined)?.encoding ?? options),
+  );
 }

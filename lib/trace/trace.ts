@@ -14,6 +14,8 @@ export interface TraceOptions extends ScriptOptions {
   phases?: boolean | undefined;
   /** Give the script this process's stdin and signals, as the command does. */
   foreground?: boolean;
+  /** Once this aborts, the script's writes to stdout fail as they do when a pipe's reader has gone. */
+  stdoutClosed?: AbortSignal;
   /** How many lines, and how many entries, the result keeps. 2,000,000 by default. */
   keep?: number;
   /**
@@ -87,6 +89,7 @@ export async function trace(script: string, options: TraceOptions = {}): Promise
       return deliver();
     },
   });
+  options.stdoutClosed?.addEventListener('abort', () => child.closeStdout());
   const ended = foreground ? forwardSignals(child) : child.ended;
   const ending = await whileAbortable(options.signal, () => child.destroy(), ended);
   decoder.end();

@@ -93,3 +93,36 @@ test('a sudden death is reported as one, and an abort stops the program', async 
   });
   expect(aborted).toMatchObject({ complete: true, stopped: true, signal: 'SIGTERM' });
 });
+
+const SAVES = (how) => `process.on('SIGTERM', () => {
+    const saved = () => { console.log('saved'); process.exit(); };
+    ${how}
+  });
+  setInterval(() => {}, 1000);`;
+
+// Both take longer than a stuck program is given.
+test.each([
+  ['waiting', 'setTimeout(saved, 6000);'],
+  ['blocking', 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000); saved();'],
+])('a stopped program is given time to save, %s', async (_, how) => {
+  const { json, stdout } = await cliJson(['profile', '-d', '1s', script(SAVES(how))]);
+  expect([json.exitCode, json.killed, stdout.split('\n')[0]]).toEqual([0, null, 'saved']);
+});
+
+test('one that outlasts --kill-after is killed, and the report says so', async () => {
+  const flags = ['-d', '1s', '--kill-after', '200ms'];
+  const { json, stdout } = await cliJson(['profile', ...flags, script(SAVES(''))]);
+  expect(json).toMatchObject({ signal: 'SIGKILL', killed: 'too slow' });
+  expect(stdout).toMatch(/killed the program.*--kill-after/);
+});
+
+test('so is one that gets a second Ctrl-C', async () => {
+  const path = script(`process.on('SIGINT', () => console.log('not yet'));
+    setInterval(() => {}, 1000); console.log('ready');`);
+  const { child, done, printed } = startCli(['profile', '--kill-after', '10m', path]);
+  for (const text of ['ready', 'not yet']) {
+    await printed(text);
+    child.kill('SIGINT');
+  }
+  expect((await done).stdout).toMatch(/killed the program: Ctrl-C/);
+});
