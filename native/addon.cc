@@ -2,15 +2,11 @@
 
 #include <napi.h>
 
-#ifdef __linux__
-#include <sys/prctl.h>
-
-#include <csignal>
-#endif
-
 #include "bind.h"
+#include "child/keeper.h"
 #include "host/engine.h"
 #include "host/hold.h"
+#include "profile/held_signal.h"
 #include "state.h"
 
 namespace uvscope {
@@ -48,6 +44,7 @@ struct OnNumbered {
   T* found;
 };
 using OnSinks = OnNumbered<Sinks, &State::FindSinks>;
+using OnAgent = OnNumbered<Agent, &State::FindAgent>;
 using OnAttachment = OnNumbered<Attachment, &State::FindAttachment>;
 
 struct OnHost {
@@ -70,14 +67,48 @@ double LoopPosition(Probe& probe) { return probe.position().Packed(); }
 uint64_t HostNowMs(Host& host) { return uv_now(host.uv()); }
 void HoldHostTimers(Host& host, bool hold) { HoldTimers(host.uv(), hold); }
 
-// For agents: a script in a process group of its own must not outlive a uvscope that was killed.
-void EndWithParent(State&) {
-#ifdef __linux__
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-}
+void MeterSleep(Host& host) { host.sleep().WatchSignals(); }
+bool IsRunning(Loop& loop) { return loop.running(); }
 
 int AskMicrotask(State&) { return Engine::Get().InMicrotask(); }
+uint64_t ReadClock(State&) { return NowNs(); }
+std::string ReadEpoch(State&) { return std::to_string(kEpochNs); }
+
+int OpenPipe(State&, Napi::Float64Array cells) {
+  uv_file fds[2];
+  PipeEnds* ends = CellsAs<PipeEnds>(cells);
+  if (const int status = ends ? uv_pipe(fds, 0, 0) : UV_EINVAL) return status;
+  *ends = {ToCell(fds[0]), ToCell(fds[1])};
+  return 0;
+}
+
+double IdentifyPipe(State&, uint32_t fd) { return PipeId(fd); }
+
+int WriteBytes(State&, uint32_t fd, Napi::Uint8Array bytes, uint32_t length) {
+  return WriteAll(fd, std::string_view(reinterpret_cast<char*>(bytes.Data()), bytes.ByteLength())
+                          .substr(0, length));
+}
+
+int LaunchProgram(State&, std::string file, std::string arguments, std::string environment,
+                  std::string litter, Napi::Float64Array stdio, bool ownSession,
+                  Napi::Float64Array launched) {
+  if (!CellsAs<Stdio>(stdio) || !CellsAs<Launched>(launched)) return UV_EINVAL;
+  return Launch({file, arguments, environment, litter, *CellsAs<Stdio>(stdio), ownSession},
+                *CellsAs<Launched>(launched));
+}
+
+void ReapKeeper(State&, uint32_t pid) { Reap(pid); }
+
+void Send(Agent& agent, std::string object) { agent.link().Send(std::move(object)); }
+bool AwaitAnswer(Agent& agent) { return agent.link().AwaitOrder().has_value(); }
+void RewrapSignals(State&) { held_signal::Rewrap(); }
+
+void Profile(State& state, uint32_t id, double stallNs, double shortestNs, bool holdsSignals,
+             Napi::Function onStopped) {
+  Agent* agent = state.FindAgent(id);
+  if (agent == nullptr || state.host() == nullptr) return;
+  agent->Profile(*state.host(), {stallNs, shortestNs, holdsSignals}, onStopped);
+}
 
 class Exports {
  public:
@@ -104,6 +135,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnLoop, Run>("run");
   exports.Add<OnState, &State::RunAsync>("runAsync");
   exports.Add<OnLoop, &Loop::Stop>("stop");
+  exports.Add<OnLoop, IsRunning>("isRunning");
   exports.Add<OnLoop, IsAlive>("isAlive");
   exports.Add<OnLoop, NowMs>("nowMs");
   exports.Add<OnLoop, UpdateTime>("updateTime");
@@ -134,13 +166,25 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnHost, &Host::RunEnded>("runEnded");
   exports.Add<OnHost, &Host::Where>("hostPosition");
   exports.Add<OnHost, &Host::IsExact>("isExact");
-  exports.Add<OnHost, &Host::MeterSleep>("meterSleep");
-  exports.Add<OnHost, &Host::BeginProfile>("beginProfile");
-  exports.Add<OnHost, &Host::EndProfile>("endProfile");
+  exports.Add<OnHost, MeterSleep>("meterSleep");
   exports.Add<OnHost, HostNowMs>("hostNowMs");
   exports.Add<OnHost, HoldHostTimers>("holdTimers");
   exports.Add<OnState, AskMicrotask>("inMicrotask");
-  exports.Add<OnState, EndWithParent>("endWithParent");
+  exports.Add<OnState, ReadClock>("nowNs");
+  exports.Add<OnState, ReadEpoch>("epochNs");
+
+  exports.Add<OnState, OpenPipe>("openPipe");
+  exports.Add<OnState, IdentifyPipe>("pipeId");
+  exports.Add<OnState, WriteBytes>("writeAll");
+  exports.Add<OnState, LaunchProgram>("launch");
+  exports.Add<OnState, ReapKeeper>("reap");
+
+  exports.Add<OnState, &State::OpenAgent>("openAgent");
+  exports.Add<OnAgent, Send>("send");
+  exports.Add<OnAgent, AwaitAnswer>("awaitAnswer");
+  exports.Add<OnState, Profile>("profile");
+  exports.Add<OnAgent, &Agent::OnExit>("endProfile");
+  exports.Add<OnState, RewrapSignals>("rewrapSignals");
   return object;
 }
 

@@ -39,6 +39,8 @@ napi_value ToValue(napi_env env, T result) {
     napi_get_boolean(env, result, &value);
   } else if constexpr (std::is_same_v<T, int>) {
     napi_create_int32(env, result, &value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    napi_create_string_utf8(env, result.data(), result.size(), &value);
   } else {
     napi_create_double(env, static_cast<double>(result), &value);
   }

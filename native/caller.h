@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "layout.h"
+
 namespace uvscope {
 
 // Calls one JavaScript function from libuv callbacks.
@@ -44,12 +46,6 @@ class Caller {
     return napi_get_value_bool(env_, value, &result) == napi_ok && result;
   }
 
-  // False once this thread's JavaScript has been told to stop.
-  bool CanCall() const {
-    bool same = false;
-    return napi_strict_equals(env_, function_, function_, &same) == napi_ok;
-  }
-
   // An argument that arrives as a Buffer, or as `undefined` if there is no memory for one. The
   // Buffer may take the memory over.
   using Memory = std::unique_ptr<char, decltype(&std::free)>;
@@ -81,13 +77,14 @@ class Caller {
     napi_create_int32(env_, number, &value);
     return value;
   }
+  napi_value ToValue(Dispatch message) const { return ToValue(static_cast<int32_t>(message)); }
   napi_value ToValue(double number) const {
     napi_value value = nullptr;
     napi_create_double(env_, number, &value);
     return value;
   }
   napi_value ToValue(Bytes bytes) {
-    calls_ = -1;  // so that the next call lets go of the Buffer
+    calls_ = -1;  // the next call then renews the scope, and so lets go of the Buffer
     napi_value value = nullptr;
     // Copying a small one is cheaper than a finalizer.
     const auto release = [](napi_env, void* data, void*) { std::free(data); };

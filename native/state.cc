@@ -36,14 +36,20 @@ int State::Add(Slot slot) {
 int State::OpenLoop() {
   auto loop = std::make_unique<Loop>();
   if (const int status = loop->Open(hostLoop())) return status;
-  return Add({std::move(loop), nullptr});
+  return Add({std::move(loop), nullptr, nullptr});
 }
 
 int State::Attach(bool beforeLoop, bool markersOnly) {
   const Survey* survey = nullptr;
   if (const int status = Survey::Get(&survey)) return status;
   if (!host_) host_ = Host::OfThisThread(hostLoop(), *survey);
-  return Add({nullptr, std::make_unique<Attachment>(*host_, beforeLoop, markersOnly)});
+  return Add({nullptr, std::make_unique<Attachment>(*host_, beforeLoop, markersOnly), nullptr});
+}
+
+int State::OpenAgent(std::string socketPath, std::string sender) {
+  auto agent = std::make_unique<Agent>(std::move(sender));
+  if (const int status = agent->link().Connect(socketPath)) return status;
+  return Add({nullptr, nullptr, std::move(agent)});
 }
 
 void State::Close(uint32_t id) {

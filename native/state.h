@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "child/agent.h"
 #include "host/attachment.h"
 #include "loop/loop.h"
 
@@ -16,15 +17,20 @@ class State {
  public:
   static State& Create(napi_env env);
 
-  // Loops and attachments share one series of numbers, from 1. These return one, or a libuv status.
+  // Loops, attachments and agents share one series of numbers, from 1. These return one, or a libuv
+  // status.
   int OpenLoop();
   int Attach(bool beforeLoop, bool markersOnly);
+  int OpenAgent(std::string socketPath, std::string sender);
   // Closes a loop, unless it is running, or ends an attachment.
   void Close(uint32_t id);
 
   Loop* FindLoop(uint32_t id) const { return id < slots_.size() ? slots_[id].loop.get() : nullptr; }
   Attachment* FindAttachment(uint32_t id) const {
     return id < slots_.size() ? slots_[id].attachment.get() : nullptr;
+  }
+  Agent* FindAgent(uint32_t id) const {
+    return id < slots_.size() ? slots_[id].agent.get() : nullptr;
   }
   Sinks* FindSinks(uint32_t id) const;
 
@@ -37,6 +43,7 @@ class State {
   struct Slot {
     std::unique_ptr<Loop> loop;
     std::unique_ptr<Attachment> attachment;
+    std::unique_ptr<Agent> agent;
   };
 
   explicit State(napi_env env) : env_(env), slots_(1) {}

@@ -87,7 +87,7 @@ test.each([
   ['race --force tick a.js', /Allowed choices are timer, immediate/],
   ['race --force timer --explore a.js', /cannot be used with/],
   ['race --replay nonsense a.js', /token from an explored outcome.*nonsense/],
-  ['sweep --gap 1,,2', /Expected a number/],
+  ['sweep --gap 1,,2', /Expected a time/],
   ['sweep --gap 99999999', /each of gapsUs.*0 to 1000000/],
 ])('%s is refused in one line', (line, message) =>
   expectOneLine(line.split(' '), message, { cwd: folder({ 'a.js': '' }) }),

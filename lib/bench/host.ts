@@ -1,8 +1,8 @@
 import { createSocket } from 'node:dgram';
 import { MessageChannel } from 'node:worker_threads';
-import { sleep } from '../child/inside';
 import { host } from '../loop/host';
 import type { Latency } from '../loop/monitor';
+import { sleep } from '../loop/system';
 import { doNothing, Rounds, times } from './rounds';
 
 interface Load {

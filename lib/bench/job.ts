@@ -1,4 +1,4 @@
-import { serveJob } from '../child/inside';
+import { serveJob } from '../child/serve';
 import { RUN_MODES } from '../loop/loop';
 import { PHASES } from '../loop/phase';
 import type { BenchMessage, PhaseLatency } from './bench';

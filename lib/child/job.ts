@@ -1,9 +1,9 @@
-import { join } from 'node:path';
 import { codedError } from '../common/errors';
-import { ROOT } from '../common/root';
 import { checkFunction, checkOptions, checkSignal } from '../common/validate';
-import { Child, type Reader } from './launch';
+import { Child } from './launch';
+import { ownProgram } from './program';
 import type { Runtime } from './runtime';
+import type { Finding } from './serve';
 import { whileAbortable } from './signals';
 
 /** The options of every function that takes a while. */
@@ -19,20 +19,6 @@ export function checkWorkOptions(options: WorkOptions): void {
   if (options.onProgress !== undefined) checkFunction('onProgress', options.onProgress);
 }
 
-/** Reads a line of JSON at a time. */
-export function messageReader<Message>(receive: (message: Message) => void): Reader {
-  let parts: Buffer[] = [];
-  return (chunk) => {
-    let from = 0;
-    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk.indexOf('\n', from)) {
-      receive(JSON.parse(String(Buffer.concat([...parts, chunk.subarray(from, end)]))));
-      parts = [];
-      from = end + 1;
-    }
-    parts.push(chunk.subarray(from));
-  };
-}
-
 /** Runs an experiment's `job.ts` in a process of its own, where nothing else disturbs the loop. */
 export async function runJob<Message>(
   runtime: Runtime,
@@ -42,15 +28,19 @@ export async function runJob<Message>(
   receive: (message: Message) => void,
 ): Promise<void> {
   let complaint = '';
-  const child = new Child({
+  const launch = {
     runtime,
-    script: { path: join(ROOT, 'dist', experiment, 'job.js'), args: [JSON.stringify(input)] },
-    stdout: messageReader(receive),
+    program: ownProgram(`${experiment}/job.js`),
+    agent: { experiment, config: input, reach: 'none' },
+    stdout: 'ignore',
     stderr(chunk: Buffer): void {
       complaint += chunk;
     },
+  } as const;
+  const ending = await Child.run(launch, (child) => {
+    child.on('message', ({ found }: Finding<Message>) => receive(found));
+    return whileAbortable(signal, () => child.group.destroy(), child.ended);
   });
-  const ending = await whileAbortable(signal, () => child.destroy(), child.ended);
   if (ending.exitCode === 0 || signal?.aborted) return;
   throw experimentFailed(experiment, runtime, complaint || String(ending.signal));
 }

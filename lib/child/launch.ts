@@ -1,208 +1,188 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
-import { constants } from 'node:os';
-import { join, resolve } from 'node:path';
-import type { Readable, Writable } from 'node:stream';
-import { isatty } from 'node:tty';
-import { argumentError, codedError, systemError } from '../common/errors';
+// The one way that uvscope starts a program.
+import { EventEmitter } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { codedError, reasonOf } from '../common/errors';
 import { ROOT } from '../common/root';
-import { checkOptions, checkPath, checkSignal } from '../common/validate';
-import { AGENT_VARIABLE, type AgentMessage, CHANNEL_FD } from './inside';
-import type { Runtime } from './runtime';
+import { takeCensus } from './census';
+import { Channel } from './channel';
+import { commandLine, type Target } from './command-line';
+import { RunFolder } from './folder';
+import { ProcessGroup } from './group';
+import { type Ending, Keeper } from './keeper';
+import type { ControlMessage, Reach, Run, Unwatched } from './messages';
+import { OutputPipe, type Reader } from './output';
+import type { Program } from './program';
+import { type Cast, type Peer, Roster } from './roster';
 
-/** The options of every function that runs a user's script. */
-export interface ScriptOptions {
-  /** The script's arguments. */
-  args?: readonly string[];
-  /** Stops the work early. The result holds what there was. */
-  signal?: AbortSignal | undefined;
-}
-
-export interface Script {
-  path: string;
-  args: readonly string[];
-}
-
-/** Checks the common options, and that Node would find the script. */
-export function findScript(script: string, options: ScriptOptions): Script & { entry: string } {
-  checkPath('script', script);
-  checkOptions(options);
-  checkSignal(options.signal);
-  const { args = [] } = options;
-  if (!Array.isArray(args) || args.some((arg) => typeof arg !== 'string' || arg.includes('\0'))) {
-    throw argumentError('type', 'args', 'an array of strings', args);
-  }
-  const path = resolve(script);
-  try {
-    return { path, args, entry: require.resolve(path) };
-  } catch (cause) {
-    const message = `Cannot find the script '${script}'`;
-    throw codedError('ERR_UVSCOPE_SCRIPT_NOT_FOUND', message, Error, { cause });
-  }
-}
-
-/**
- * An experiment's `agent.ts`, which is loaded before the script and reads `config` with
- * `agentConfig()`. Each is bundled into one file, since loading modules is most of its cost.
- */
-export interface Agent {
+/** An experiment's agent.ts, which is loaded before the script of every thread in its reach. */
+export interface AgentSetup {
   experiment: string;
   config: unknown;
-  /** Whether it also goes into the script's workers and child Nodes. */
-  spreads?: boolean;
+  reach: Reach;
 }
 
-/** Takes a stream's data. While a promise that it returns is pending, the child is made to wait. */
-export type Reader = (chunk: Buffer) => unknown;
-
-export interface Launch {
-  runtime: Runtime;
-  script: Script;
-  agent?: Agent | undefined;
-  /** With `job`, a child that has our terminal as stdin also gets that terminal's signals. */
-  stdin?: 'job' | 'inherit' | 'ignore';
-  stdout: Reader | 'inherit' | 'ignore' | number;
-  stderr: Reader | 'inherit' | 'ignore';
-  /** Reads a socket that the child has as `CHANNEL_FD`. */
-  channel?: Reader;
+export function reachOf({ kind }: Program, children: boolean): Reach {
+  return children ? 'all' : kind === 'script' ? 'none' : 'launchers';
 }
 
-export interface Ending {
-  /** `null` if a signal ended it. */
-  exitCode: number | null;
-  signal: NodeJS.Signals | null;
+/** A number is one of this process's descriptors. */
+type Destination = Reader | number | 'ignore';
+
+export interface Launch extends Target {
+  agent?: AgentSetup | undefined;
+  /** Gives it this process's stdin, and its place at the terminal if there is one. */
+  foreground?: boolean;
+  stdout: Destination;
+  stderr: Destination;
 }
 
-/** How long a finished child's pipes are left open for a process that it left behind. */
-const QUIET_MS = 200;
-
-/** The one way that uvscope starts a Node. */
-export class Child {
-  /** Settles when it has exited and all its output has been read. */
-  readonly ended: Promise<Ending>;
-  /** Whether it is in the terminal's job with us, and so gets Ctrl-C by itself. */
-  readonly sharesTerminal: boolean;
-  readonly #process: ChildProcess;
-
-  constructor({ runtime, script, agent, stdin = 'ignore', stdout, stderr, channel }: Launch) {
-    const env = { ...process.env };
-    const flags: string[] = [];
-    if (agent) {
-      const path = join(ROOT, 'dist', agent.experiment, 'agent.js');
-      const message: AgentMessage = { config: agent.config, spreads: agent.spreads ?? false };
-      env[AGENT_VARIABLE] = JSON.stringify(message);
-      // `--import` would change how the script's entry file is loaded.
-      if (agent.spreads)
-        env.NODE_OPTIONS = `--require ${JSON.stringify(path)} ${env.NODE_OPTIONS ?? ''}`;
-      else flags.push('--require', path);
-    }
-    this.sharesTerminal = stdin === 'job' && isatty(0);
-    const outputs = channel ? [stdout, stderr, channel] : [stdout, stderr];
-    this.#process = spawn(runtime.path, [...flags, script.path, ...script.args], {
-      env,
-      stdio: [
-        stdin === 'job' ? 'inherit' : stdin,
-        ...outputs.map((output) => (typeof output === 'function' ? 'pipe' : output)),
-      ],
-      detached: !this.sharesTerminal,
-    });
-    const exited = once(this.#process, 'exit');
-    const reading = outputs.map((output, i) =>
-      typeof output === 'function'
-        ? read(this.#process.stdio[i + 1] as Readable, output, exited)
-        : undefined,
-    );
-    this.ended = Promise.all([exited, ...reading]).then(
-      ([[exitCode, signal]]) => ({ exitCode, signal }),
-      (error) => {
-        this.destroy();
-        throw error;
-      },
-    );
-  }
-
-  get pid(): number {
-    return this.#process.pid as number;
-  }
-
-  /** Writes to the channel, if the child is still there. */
-  send(text: string): void {
-    const channel = this.#process.stdio[CHANNEL_FD] as Writable;
-    if (channel.writable) channel.write(text);
-  }
-
-  closeStdout(): void {
-    this.#process.stdout?.destroy(systemError(-constants.errno.EPIPE, 'read'));
-  }
-
-  kill(signal: NodeJS.Signals): void {
-    this.#process.kill(signal);
-  }
-
-  /** Ends it and all that it started, even what has left its process group. */
-  destroy(): void {
-    const running = this.#process.exitCode === null && this.#process.signalCode === null;
-    const strays = running ? descendants(this.pid) : [];
-    this.killAll('SIGKILL');
-    for (const pid of strays) {
-      try {
-        process.kill(pid, 'SIGKILL');
-      } catch {} // it went with the group
-    }
-  }
-
-  /** Signals its children too, as a terminal does. */
-  killAll(signal: NodeJS.Signals): void {
-    try {
-      process.kill(-this.pid, signal);
-    } catch {
-      this.kill(signal); // it has no group of its own, or that is gone
-    }
-  }
-}
-
-/** On Linux; elsewhere the process group must do. */
-function descendants(pid: number): number[] {
+/** Whether this process has a controlling terminal. */
+function hasTerminal(): boolean {
   try {
-    return readdirSync(`/proc/${pid}/task`)
-      .flatMap(
-        (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
-      )
-      .flatMap((child) => [Number(child), ...descendants(Number(child))]);
+    closeSync(openSync('/dev/tty', 'r'));
+    return true;
   } catch {
-    return [];
+    return false;
   }
 }
 
-async function read(stream: Readable, reader: Reader, exited: Promise<unknown>): Promise<void> {
-  let busy = false;
-  let chunks = 0;
-  let abandoned = false;
-  let watch: NodeJS.Timeout | undefined;
-  const abandonWhenQuiet = (): void => {
-    if (stream.destroyed) return;
-    const seen = chunks;
-    // The immediate lets poll deliver what arrived while this process was held up.
-    watch = setTimeout(setImmediate, QUIET_MS, () => {
-      abandoned = !busy && chunks === seen;
-      if (abandoned) stream.destroy();
-      else abandonWhenQuiet();
-    });
-  };
-  exited.then(abandonWhenQuiet, () => stream.destroy());
-  try {
-    for await (const chunk of stream) {
-      busy = true;
-      await reader(chunk);
-      busy = false;
-      chunks++;
+function cannotStart({ name }: Program, cause: NodeJS.ErrnoException): Error {
+  if (cause.syscall === undefined) return cause;
+  const exhausted = ['EMFILE', 'ENFILE', 'EAGAIN', 'ENOMEM'].includes(cause.code ?? '');
+  const advice = exhausted ? '. Run fewer at once with --jobs, or raise the limit with ulimit' : '';
+  const message = `Cannot start '${name}': ${reasonOf(cause)}${advice}`;
+  return codedError('ERR_UVSCOPE_CANNOT_START', message, Error, { cause });
+}
+
+/** A running program. It emits `hello` with each new `Peer`, and `message` with a message and its peer. */
+export class Child extends EventEmitter {
+  readonly roster: Roster = new Roster();
+  readonly #launch: Launch;
+  readonly #pipes: { stdout?: OutputPipe; stderr?: OutputPipe } = {};
+  #folder: RunFolder | undefined;
+  #channel: Channel<Peer> | undefined;
+  #keeper: Keeper | undefined;
+  #endCensus: (() => Unwatched[]) | undefined;
+  /** Ends the run with an error, for a listener that cannot throw it. */
+  fail: (error: unknown) => void = () => {};
+  /** Its processes. This and `ended` are there by the time that `Child.run` hands the child over. */
+  group!: ProcessGroup;
+  /** Settles when it has exited, and all its output and its messages have been read. */
+  ended!: Promise<Ending>;
+
+  /**
+   * Starts a program, and calls `use` before any of its threads can say hello. Whatever is running
+   * when `use` settles is killed if that failed, and is otherwise left alone.
+   */
+  static async run<T>(launch: Launch, use: (child: Child) => Promise<T>): Promise<T> {
+    const child = new Child(launch);
+    try {
+      await child.#start().catch((error) => Promise.reject(cannotStart(launch.program, error)));
+      const failed = new Promise<never>((_, reject) => {
+        child.fail = reject;
+      });
+      return await Promise.race([use(child), failed]);
+    } catch (error) {
+      child.#keeper?.killAll();
+      throw error;
+    } finally {
+      await child.#close();
     }
-  } catch (error) {
-    // A child that exits with our message unread resets the socket.
-    const gone = ['ECONNRESET', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '');
-    if (busy || !(abandoned || gone)) throw error;
-  } finally {
-    clearTimeout(watch);
+  }
+
+  private constructor(launch: Launch) {
+    super();
+    this.#launch = launch;
+  }
+
+  /** Who took part. It ends the search for Nodes that have no agent. */
+  cast(): Cast {
+    const notes = this.#channel?.readNotes() ?? [];
+    for (const note of notes)
+      if (note.type === 'unwatched') this.roster.addUnwatched(note.unwatched);
+    for (const each of this.#endCensus?.() ?? []) this.roster.addUnwatched(each);
+    return this.roster.cast(this.#launch.agent?.reach === 'all');
+  }
+
+  closeOutput(name: 'stdout' | 'stderr'): void {
+    this.#pipes[name]?.close();
+  }
+
+  async #start(): Promise<void> {
+    const { agent, foreground = false } = this.#launch;
+    const folder = (): RunFolder => {
+      this.#folder ??= new RunFolder();
+      return this.#folder;
+    };
+    if (agent) await this.#openChannel(folder());
+    const nothing = openSync('/dev/null', 'r+');
+    try {
+      const stdio = {
+        input: foreground ? 0 : nothing,
+        output: this.#descriptorFor('stdout') ?? nothing,
+        errors: this.#descriptorFor('stderr') ?? nothing,
+      };
+      const run = agent && this.#describeRun(agent, folder());
+      const { obstacle, ...line } = commandLine(this.#launch, run, folder);
+      const ownSession = !(foreground && hasTerminal());
+      const keeper = new Keeper({ ...line, stdio, ownSession, litter: this.#folder?.litter ?? [] });
+      this.#keeper = keeper;
+      this.group = new ProcessGroup(keeper, this.roster, !ownSession);
+      if (obstacle) this.roster.addUnwatched({ pid: keeper.programPid, reason: obstacle });
+      if (run?.reach === 'all') this.#endCensus = takeCensus(keeper.pid, run, this.roster);
+      this.ended = this.#readAll();
+    } finally {
+      closeSync(nothing);
+    }
+  }
+
+  #descriptorFor(name: 'stdout' | 'stderr'): number | undefined {
+    const destination = this.#launch[name];
+    if (typeof destination !== 'function')
+      return destination === 'ignore' ? undefined : destination;
+    this.#pipes[name] = new OutputPipe(destination);
+    return this.#pipes[name].writingEnd;
+  }
+
+  #describeRun(agent: AgentSetup, { channel, notes }: RunFolder): Run {
+    const { stdout, stderr } = this.#pipes;
+    const pipes = { stdout: stdout?.id ?? -1, stderr: stderr?.id ?? -1 };
+    return { ...agent, preload: join(ROOT, 'dist', 'child', 'preload.js'), channel, notes, pipes };
+  }
+
+  #openChannel(folder: RunFolder): Promise<void> {
+    this.#channel = new Channel<Peer>(folder, {
+      onHello: (hello, connection) => {
+        const peer = this.roster.add(hello, connection);
+        connection.order('carryOn');
+        this.emit('hello', peer);
+        return peer;
+      },
+      onMessage: (message, peer) => {
+        const control = message as ControlMessage;
+        if (control.type === 'unwatched') this.roster.addUnwatched(control.unwatched);
+        else this.emit('message', message, peer);
+      },
+      onClose: (peer) => this.roster.disconnect(peer),
+      onError: (error) => this.fail(error),
+    });
+    return this.#channel.open();
+  }
+
+  async #readAll(): Promise<Ending> {
+    const { ended } = this.group;
+    const reading = Object.values(this.#pipes).map((pipe) => pipe.read(ended));
+    const [ending] = await Promise.all([ended, ...reading]);
+    await this.#channel?.drain();
+    return ending;
+  }
+
+  async #close(): Promise<void> {
+    this.#endCensus?.();
+    this.#channel?.close();
+    for (const pipe of Object.values(this.#pipes)) pipe.close();
+    await this.#keeper?.dismiss();
+    this.#folder?.remove();
   }
 }

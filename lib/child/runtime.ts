@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+import { realpathSync } from 'node:fs';
 import { codedError } from '../common/errors';
-import { checkPlatform } from '../common/platform';
 import { checkPath } from '../common/validate';
+import { findExecutable, type Program } from './program';
 
-/** A Node that scripts can be run with. */
+/** A Node that programs can be run with. */
 export interface Runtime {
   path: string;
   node: string;
@@ -25,40 +24,64 @@ const THIS_RUNTIME: Runtime = {
   libuv: process.versions.uv,
 };
 
-export function header({ node, libuv }: Runtime): ResultHeader {
+export function header({ node, libuv }: Pick<Runtime, 'node' | 'libuv'>): ResultHeader {
   return { formatVersion: 1, node, libuv };
 }
 
-const DESCRIBE = 'JSON.stringify(process.versions)';
-
-/** For a function that compares: this Node, one other, or several. */
-export function findRuntimes(node: string | readonly string[] | undefined): Promise<Runtime[]> {
-  const paths = [node].flat();
-  return Promise.all((paths.length > 0 ? paths : [undefined]).map(findRuntime));
+function refuse(path: string, reason: string, cause?: unknown): Error {
+  const message = `Cannot use '${path}' as Node: ${reason}`;
+  return codedError('ERR_UVSCOPE_BAD_NODE', message, Error, { cause });
 }
 
+const REASONS: Record<string, string> = { ENOENT: 'no such file', EACCES: 'it is not executable' };
+
 /** Asks the program at `path` what it is. */
-export async function findRuntime(path: string | undefined): Promise<Runtime> {
-  checkPlatform();
-  if (path === undefined) return THIS_RUNTIME;
-  checkPath('node', path);
-  const refuse = (reason: string, cause?: unknown): Error =>
-    codedError('ERR_UVSCOPE_BAD_NODE', `Cannot use '${path}' as Node: ${reason}`, Error, { cause });
+async function describe(path: string): Promise<Runtime> {
+  // Few runs come here, and loading this module is a tenth of the others' start-up.
+  const { execFile } = require('node:child_process') as typeof import('node:child_process');
   let about: Record<string, string>;
   try {
-    const env = { ...process.env, NODE_OPTIONS: '' };
-    const asking = promisify(execFile)(path, ['-p', DESCRIBE], { env, timeout: 20_000 });
-    asking.child.stdin?.end();
-    about = { ...JSON.parse((await asking).stdout) };
+    const options = { env: { ...process.env, NODE_OPTIONS: '' }, timeout: 20_000 };
+    const text = await new Promise<string>((resolve, reject) =>
+      execFile(path, ['-p', 'JSON.stringify(process.versions)'], options, (error, stdout) =>
+        error ? reject(error) : resolve(stdout),
+      ).stdin?.end(),
+    );
+    about = { ...JSON.parse(text) };
   } catch (cause) {
-    const reasons: Record<string, string> = {
-      ENOENT: 'no such file',
-      EACCES: 'it is not executable',
-    };
-    throw refuse(reasons[String((cause as { code: unknown }).code)] ?? 'it is not Node.js', cause);
+    const { code } = cause as NodeJS.ErrnoException;
+    throw refuse(path, REASONS[String(code)] ?? 'it is not Node.js', cause);
   }
   const { node, uv, bun, deno } = about;
-  if (!node || !uv || bun || deno) throw refuse('it is not Node.js');
-  if (Number.parseInt(node, 10) < 18) throw refuse(`it is version ${node}, and 18 is needed`);
+  if (!node || !uv || bun || deno) throw refuse(path, 'it is not Node.js');
   return { path, node, libuv: uv };
+}
+
+/** The Node that a command is expected to start: itself, or the one on `PATH`. */
+async function runtimeOfCommand({ kind, file }: Program): Promise<Runtime> {
+  const path = kind === 'node' ? file : findExecutable('node');
+  if (path === undefined || realpathSync(path) === process.execPath) return THIS_RUNTIME;
+  return describe(path).catch(() => THIS_RUNTIME); // the command may not need it
+}
+
+/** The Node that the `node` option names, or else the one that `program` would run on. */
+export async function findRuntime(path: string | undefined, program?: Program): Promise<Runtime> {
+  if (path === undefined) {
+    return program && program.kind !== 'script' ? runtimeOfCommand(program) : THIS_RUNTIME;
+  }
+  checkPath('node', path);
+  const runtime = await describe(path);
+  if (Number.parseInt(runtime.node, 10) >= 18) return runtime;
+  throw refuse(path, `it is version ${runtime.node}, and 18 is needed`);
+}
+
+/** For a function that compares: this Node, one other, or several. */
+export function findRuntimes(
+  node: string | readonly string[] | undefined,
+  program?: Program,
+): Promise<Runtime[]> {
+  const paths = [node].flat();
+  return Promise.all(
+    (paths.length > 0 ? paths : [undefined]).map((path) => findRuntime(path, program)),
+  );
 }

@@ -1,7 +1,11 @@
-import type { Child, Ending } from './launch';
+import type { Ending } from './keeper';
+import type { Child } from './launch';
+import { signalProcess } from './processes';
+import type { Peer } from './roster';
 
 export const ENDING_SIGNALS: readonly NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'];
-const FROM_TERMINAL: readonly NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGWINCH'];
+/** A terminal sends these to every process of its job. */
+export const FROM_TERMINAL: readonly NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGWINCH'];
 
 /** Calls `handler` in place of each signal's default action, until `work` settles. */
 export async function handlingSignals<T>(
@@ -17,13 +21,35 @@ export async function handlingSignals<T>(
   }
 }
 
-/** Gives the child, once, each signal that it would have had if it had been run in our place. */
+/** The signals that are meant for the program, and that neither start nor hasten its ending. */
+export const PASSING_SIGNALS: readonly NodeJS.Signals[] = ['SIGUSR1', 'SIGUSR2', 'SIGWINCH'];
+
+/** Gives the program, once, a signal that it would have had if it had been run in our place. */
+export function passOn({ group }: Child, signal: NodeJS.Signals): void {
+  if (!FROM_TERMINAL.includes(signal)) group.signalFirst(signal);
+  else if (!group.sharesTerminal) signalProcess(-group.pid, signal);
+}
+
+/** Lets the program have our signals until it ends, and stays for any shutdown that one starts. */
 export function forwardSignals(child: Child): Promise<Ending> {
+  const { group, roster } = child;
+  const watchedAs = (pid: number): Peer | undefined => roster.find({ pid, threadId: 0 });
   const forward = (signal: NodeJS.Signals): void => {
-    if (!FROM_TERMINAL.includes(signal)) child.kill(signal);
-    else if (!child.sharesTerminal) child.killAll(signal);
+    const ending = ENDING_SIGNALS.includes(signal);
+    if (ending && group.exited) {
+      // Only what it left behind is keeping us.
+      group.waitFor([]);
+      for (const name of ['stdout', 'stderr'] as const) child.closeOutput(name);
+    } else if (!ending || watchedAs(group.pid)?.thread.launcher === false) {
+      passOn(child, signal);
+    } else {
+      // The first process is a shell or a launcher, which may end and leave the program running.
+      group.waitFor(group.members().filter(watchedAs));
+      if (!(group.sharesTerminal && FROM_TERMINAL.includes(signal)))
+        void group.signalMembers(signal);
+    }
   };
-  return handlingSignals([...ENDING_SIGNALS, 'SIGUSR2', 'SIGWINCH'], forward, () => child.ended);
+  return handlingSignals([...ENDING_SIGNALS, ...PASSING_SIGNALS], forward, () => child.ended);
 }
 
 /** Calls `onAbort` if `signal` aborts before `work` settles. */

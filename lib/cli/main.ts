@@ -31,7 +31,7 @@ const program = new Command('uvscope')
     examples(
       'trace app.js',
       'race --explain flaky.js',
-      'profile --duration 30s server.js',
+      'profile --duration 30s npm start',
       'help race',
     ),
   );

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Ending } from '../child/launch';
+import type { Ending } from '../child/keeper';
 
 export function nodeOption(): Option {
   return new Option('--node <path>', 'the Node to use, in place of this one');
@@ -21,12 +21,32 @@ export function parseNumber(text: string): number {
   return Number(text);
 }
 
-/** Takes seconds, or a number with `ms`, `s` or `m`, and gives milliseconds. */
-export function parseDuration(text: string): number {
-  const [, figure, unit = 's'] = /^(\d*\.?\d+)(ms|s|m)?$/.exec(text) ?? [];
-  if (figure === undefined)
-    throw new InvalidArgumentError('Expected a time, such as 500ms, 10s or 2m.');
-  return Math.ceil(Number(figure) * (unit === 'ms' ? 1 : unit === 's' ? 1000 : 60_000));
+const MICROSECONDS = { us: 1, µs: 1, ms: 1e3, s: 1e6, m: 60e6, h: 3600e6 };
+type Unit = keyof typeof MICROSECONDS;
+
+/** Makes the parser of a time. A bare number is in `bare`, and the result is a whole number of `wanted`. */
+export function timeIn(bare: Unit, wanted: Unit = 'ms'): (text: string) => number {
+  return (text) => {
+    const [, figure, unit = bare] = /^(\d*\.?\d+) ?(us|µs|ms|s|m|h)?$/.exec(text.trim()) ?? [];
+    if (figure === undefined) {
+      const examples = wanted === 'us' ? '50us or 1ms' : '500ms, 10s or 2m';
+      throw new InvalidArgumentError(`Expected a time, such as ${examples}.`);
+    }
+    const exact = (Number(figure) * MICROSECONDS[unit as Unit]) / MICROSECONDS[wanted];
+    return Math.ceil(Number(exact.toPrecision(12))); // 1.1 s is a little over 1,100 ms as a double
+  };
+}
+
+const UNIT_NAMES = { us: 'microseconds', ms: 'milliseconds', s: 'seconds' };
+
+/** The help of an option that takes a time, which says what a bare number means. */
+export function timeHelp(meaning: string, bare: keyof typeof UNIT_NAMES): string {
+  return `${meaning}; a bare number is ${UNIT_NAMES[bare]}`;
+}
+
+/** An option that takes a time, and gives milliseconds. */
+export function timeOption(flags: string, meaning: string, bare: 'ms' | 's' = 's'): Option {
+  return new Option(`${flags} <time>`, timeHelp(meaning, bare)).argParser(timeIn(bare));
 }
 
 export function jsonOption(): Option {
@@ -44,11 +64,16 @@ export function chromeTraceOption(): Option {
   return new Option('--chrome-trace <file>', 'write trace events, for Perfetto and DevTools');
 }
 
-/** Declares a command that runs a script. Everything after the script's name goes to the script. */
-export function takingScript(command: Command): Command {
+/**
+ * Declares a command that runs a program. Everything after the program's name goes to the program.
+ * `following` says when its workers and child Nodes are followed, if neither option is given.
+ */
+export function takingProgram(command: Command, following: string): Command {
   return command
-    .argument('<script>', 'a CommonJS or ES module script, or TypeScript if the Node runs it')
-    .argument('[args...]', "the script's own arguments")
+    .argument('<program>', 'a script for Node, or a command such as npm or tsx')
+    .argument('[args...]', "the program's own arguments")
+    .option('--children', `follow into workers and child Nodes (${following})`)
+    .option('--no-children', "stay in the program's first Node")
     .passThroughOptions();
 }
 
@@ -56,7 +81,7 @@ export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  $ uvscope ${line}`).join('\n')}`;
 }
 
-/** Makes this process end as the script did. */
+/** Makes this process end as the program did. */
 export function endAs({ exitCode, signal }: Ending): void {
   process.exitCode = exitCode ?? 128 + constants.signals[signal as NodeJS.Signals];
   // Node ignores SIGPIPE and opens its inspector on SIGUSR1; for those the status above must do.
@@ -65,9 +90,4 @@ export function endAs({ exitCode, signal }: Ending): void {
 
 export function parseNumbers(text: string): number[] {
   return text.split(',').map(parseNumber);
-}
-
-/** The same as `parseDuration`, but a bare number is milliseconds. */
-export function parseMilliseconds(text: string): number {
-  return parseDuration(/\d$/.test(text) ? `${text}ms` : text);
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { findScript } from '../child/launch';
+import { findProgram } from '../child/program';
 import { profile } from '../profile/profile';
 import { toChromeTrace } from '../report/chrome-trace';
 import { toHtml } from '../report/html';
@@ -13,9 +13,8 @@ import {
   htmlOption,
   jsonOption,
   nodeOption,
-  parseDuration,
-  parseMilliseconds,
-  takingScript,
+  takingProgram,
+  timeOption,
 } from './options';
 import { type OutputFlags, Outputs } from './output';
 
@@ -23,14 +22,16 @@ interface Flags extends OutputFlags {
   duration?: number;
   threshold?: number;
   killAfter?: number;
+  children?: boolean;
   node?: string;
 }
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const outputs = new Outputs(flags, findScript(script, {}).entry);
+  const outputs = new Outputs(flags, findProgram(script).file);
   const result = await profile(script, {
     args,
     node: flags.node,
+    children: flags.children,
     durationMs: flags.duration,
     killAfterMs: flags.killAfter,
     thresholdMs: flags.threshold,
@@ -46,33 +47,27 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
 }
 
 export function declare(program: Command): void {
-  takingScript(program.command('profile'))
+  takingProgram(program.command('profile'), 'the default')
     .summary("where does the loop's time go, and what stalled it?")
     .description(
       'Run a program until it ends, Ctrl-C or --duration; then show its phases and worst stalls.',
     )
-    .option(
-      '-d, --duration <time>',
-      'stop the program after this long, such as 30s or 10m',
-      parseDuration,
+    .addOption(timeOption('-d, --duration', 'stop the program after this long, such as 30s or 10m'))
+    .addOption(
+      timeOption('-t, --threshold', 'work in one phase is a stall from this length (50ms)', 'ms'),
     )
-    .option(
-      '-t, --threshold <ms>',
-      'work in one phase is a stall from this length (50)',
-      parseMilliseconds,
-    )
-    .option(
-      '--kill-after <time>',
-      'how long a stopped program may take to shut down (30s)',
-      parseDuration,
-    )
+    .addOption(timeOption('--kill-after', 'how long a stopped program may take to shut down (30s)'))
     .addOption(nodeOption())
     .addOption(jsonOption())
     .addOption(htmlOption())
     .addOption(chromeTraceOption())
     .addHelpText(
       'after',
-      examples('profile server.js', 'profile --duration 30s --threshold 10 server.js --port 3000'),
+      examples(
+        'profile server.js',
+        'profile --duration 30s npm start',
+        'profile --threshold 10ms server.js --port 3000',
+      ),
     )
     .action(run);
 }

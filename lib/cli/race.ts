@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { findScript } from '../child/launch';
+import { findProgram } from '../child/program';
 import { type RaceOptions, race } from '../race/race';
 import { toHtml } from '../report/html';
 import { renderRace } from '../report/race';
@@ -9,9 +9,9 @@ import {
   htmlOption,
   jsonOption,
   nodesOption,
-  parseDuration,
   parseNumber,
-  takingScript,
+  takingProgram,
+  timeOption,
 } from './options';
 import { type OutputFlags, Outputs } from './output';
 import { working } from './work';
@@ -23,7 +23,7 @@ interface Flags extends RaceOptions, OutputFlags {
 }
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const outputs = new Outputs(flags, findScript(script, {}).entry);
+  const outputs = new Outputs(flags, findProgram(script).file);
   const options = { ...flags, args, timeoutMs: flags.timeout, maxDelayMs: flags.maxDelay };
   const result = await working((work) => race(script, { ...options, ...work }));
   if (flags.failOnRace && result.results.some((run) => run.outcomes.length > 1))
@@ -34,9 +34,9 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
 }
 
 export function declare(program: Command): void {
-  takingScript(program.command('race'))
+  takingProgram(program.command('race'), 'the default, but for the replay of a script')
     .summary('which outputs can a script give, how often, and why?')
-    .description('Run a script in many fresh processes, and group them by output and exit code.')
+    .description('Run a program in many fresh processes, and group them by output and exit code.')
     .option(
       '-n, --trials <count>',
       'trials on each Node (100; 60 to explore; 10 to replay)',
@@ -55,12 +55,7 @@ export function declare(program: Command): void {
     )
     .option('--replay <token>', 'show an explored outcome again')
     .option('--seed <number>', 'choose other delays to explore (1)', parseNumber)
-    .option(
-      '--max-delay <time>',
-      'the most that exploring delays one run by (750ms)',
-      parseDuration,
-    )
-    .option('--children', "also steer the script's workers and child Nodes, as test runners need")
+    .addOption(timeOption('--max-delay', 'the most that exploring delays one run by (750ms)'))
     .addOption(
       new Option('--by <what>', 'what makes outcomes differ (output)').choices([
         'output',
@@ -69,7 +64,7 @@ export function declare(program: Command): void {
     )
     .option('--fail-on-race', 'exit with 1 if there is more than one outcome, for CI')
     .option('-j, --jobs <count>', 'trials at once; load shifts the odds (1)', parseNumber)
-    .option('--timeout <time>', 'end a trial and its children after this long (10s)', parseDuration)
+    .addOption(timeOption('--timeout', 'end a trial and its children after this long (10s)'))
     .addOption(nodesOption())
     .addOption(jsonOption())
     .addOption(htmlOption())
@@ -79,7 +74,7 @@ export function declare(program: Command): void {
         'race --explain flaky.js',
         'race -n 500 --node node18 --node node24 flaky.js',
         'race --force timer flaky.js',
-        'race --explore --fail-on-race --by exit-code flaky.test.js',
+        'race --explore --fail-on-race --by exit-code npx vitest run',
       ),
     )
     .action(run);

@@ -3,7 +3,15 @@ import { toHtml } from '../report/html';
 import { sweepPage } from '../report/race-page';
 import { renderSweep } from '../report/sweep';
 import { type SweepOptions, sweep } from '../sweep/sweep';
-import { examples, htmlOption, jsonOption, nodeOption, parseNumber, parseNumbers } from './options';
+import {
+  examples,
+  htmlOption,
+  jsonOption,
+  nodeOption,
+  parseNumber,
+  timeHelp,
+  timeIn,
+} from './options';
 import { type OutputFlags, Outputs } from './output';
 import { working } from './work';
 
@@ -23,7 +31,11 @@ export function declare(program: Command): void {
       'Race a timer against an immediate on a private loop, varying the gap before it starts.',
     )
     .option('-n, --trials <count>', 'trials for each gap (300)', parseNumber)
-    .option('--gap <us,us,...>', 'gaps in microseconds (0 to 1000 in steps of 100)', parseNumbers)
+    .option(
+      '--gap <time,time,...>',
+      timeHelp('the gaps (0 to 1ms in steps of 100us)', 'us'),
+      (text) => text.split(',').map(timeIn('us', 'us')),
+    )
     .addOption(nodeOption())
     .addOption(jsonOption())
     .addOption(htmlOption())

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { findScript } from '../child/launch';
+import { findProgram } from '../child/program';
+import type { Thread } from '../child/roster';
 import { toChromeTrace } from '../report/chrome-trace';
 import { toHtml } from '../report/html';
 import { styleFor } from '../report/style';
@@ -16,13 +17,14 @@ import {
   htmlOption,
   jsonOption,
   nodeOption,
-  takingScript,
+  takingProgram,
 } from './options';
 import { type OutputFlags, Outputs } from './output';
 import type { Output } from './output-file';
 
 interface Flags extends OutputFlags {
   phases?: boolean;
+  children?: boolean;
   node?: string;
 }
 
@@ -36,7 +38,12 @@ class Screen {
     this.#showsEntries = showsEntries;
   }
 
-  rows(events: TraceEvent[], unfinished: TraceLine | undefined): string {
+  rows(
+    events: TraceEvent[],
+    unfinished: TraceLine | undefined,
+    threads: readonly Thread[],
+  ): string {
+    this.text.threads = threads;
     let rows = this.#pending;
     for (const event of events)
       if (this.#showsEntries || 'text' in event) rows += this.text.event(event);
@@ -78,23 +85,36 @@ class JsonWriter {
   }
 }
 
+function stderrOf(events: TraceEvent[]): string {
+  return events
+    .map((each) => ('text' in each && each.stream === 'stderr' ? `${each.text}\n` : ''))
+    .join('');
+}
+
 /** How many lines and entries a picture holds. */
 const KEEP = 200_000;
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
-  const outputs = new Outputs(flags, findScript(script, {}).entry);
+  const outputs = new Outputs(flags, findProgram(script).file);
   const json = outputs.files.json && new JsonWriter(outputs.files.json);
   const screen = outputs.printsReport ? new Screen(flags.phases ?? false) : undefined;
   const { pictured } = outputs;
   const result = await trace(script, {
     args,
     node: flags.node,
+    children: flags.children,
     phases: flags.phases || pictured,
     foreground: true,
     stdoutClosed: outputs.unread,
     keep: pictured || (json && flags.phases) ? KEEP : 0,
-    onEvents: (events, unfinished) =>
-      Promise.all([json?.add(events), screen && outputs.print(screen.rows(events, unfinished))]),
+    onEvents(events, unfinished, threads): unknown {
+      // Under plain `node`, stderr is still seen when the reader of stdout has gone.
+      if (screen && outputs.unread.aborted) process.stderr.write(stderrOf(events));
+      return Promise.all([
+        json?.add(events),
+        screen && outputs.print(screen.rows(events, unfinished, threads)),
+      ]);
+    },
   });
   await outputs.deliver(result, () => screen?.text.ending(result) ?? '', {
     json: () => json?.rest(result) ?? '',
@@ -105,9 +125,9 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
 }
 
 export function declare(program: Command): void {
-  takingScript(program.command('trace'))
+  takingProgram(program.command('trace'), 'the default for a command')
     .summary('in which iteration and phase was each line printed?')
-    .description('Run a script, and label each line that it prints with its iteration and phase.')
+    .description('Run a program, and label each line that it prints with its iteration and phase.')
     .option('-p, --phases', 'also show every phase entry, and the time asleep in poll')
     .addOption(nodeOption())
     .addOption(jsonOption())
@@ -117,6 +137,7 @@ export function declare(program: Command): void {
       'after',
       examples(
         'trace app.js',
+        'trace npm start',
         'trace --phases app.js --port 3000',
         'trace --html trace.html app.mjs',
       ),

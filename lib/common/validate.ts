@@ -4,6 +4,12 @@ export function checkFunction(name: string, value: unknown): void {
   if (typeof value !== 'function') throw argumentError('type', name, 'a function', value);
 }
 
+export function checkBoolean(name: string, value: unknown): void {
+  if (value !== undefined && typeof value !== 'boolean') {
+    throw argumentError('type', name, 'true or false', value);
+  }
+}
+
 export function checkMs(name: string, value: unknown): void {
   if (typeof value === 'number' && value >= 0 && value !== Infinity) return;
   const fault = typeof value === 'number' ? 'range' : 'type';

@@ -1,21 +1,9 @@
-import { codedError } from '../common/errors';
-import { checkPlatform } from '../common/platform';
-import { ROOT } from '../common/root';
-import { shellWord } from '../common/shell';
-
-/** As `Handles::Kind` in native/loop/handles.h. */
-export const HandleKind = { timer: 0, idle: 1, prepare: 2, check: 3, async: 4, queue: 5 } as const;
-/** As `Sink::Kind` in native/probe/sink.h. */
-export const SinkKind = { recorder: 0, monitor: 1, spans: 2 } as const;
-
-/** The dispatcher's own numbers. Handles and requests take theirs from `FIRST_ID`. */
-export const PHASE_ENTERED = 0;
-export const RUN_ENDED = 1;
-export const FIRST_ID = 2;
+import { loadAddon } from './load';
 
 /**
  * Receives every callback of a private loop: `(id)` when a handle fires, `(~id)` when it has closed,
- * `(id, status, data?)` when a request ends and `(PHASE_ENTERED, position, hrtimeNs, sleptNs)`.
+ * `(id, status, data?)` when a request ends and `(phaseEntered, position, timeNs, sleptNs)`. The other
+ * members of `ENUMS.Dispatch` come alone.
  */
 export type Dispatcher = (id: number, a: never, b: never, c: never) => unknown;
 
@@ -28,6 +16,7 @@ export interface Addon {
   run(loop: number, mode: number, dispatcher: Dispatcher): boolean;
   runAsync(loop: number, dispatcher: Dispatcher): number;
   stop(loop: number): void;
+  isRunning(loop: number): boolean;
   isAlive(loop: number): boolean;
   nowMs(loop: number): number;
   updateTime(loop: number): void;
@@ -60,7 +49,7 @@ export interface Addon {
     attachment: number,
     phaseMask: number,
     drains: boolean,
-    announce: (position: number, hrtimeNs: number, sleptNs: number) => void,
+    announce: (position: number, timeNs: number, sleptNs: number) => void,
   ): void;
   /** Whether any copy of the library on this thread is attached. */
   isAttached(): boolean;
@@ -68,26 +57,42 @@ export interface Addon {
   hostPosition(): number;
   isExact(): boolean;
   meterSleep(): void;
-  beginProfile(samples: Float64Array, intervalNs: number, stop: () => void): void;
-  endProfile(): void;
   hostNowMs(): number;
   holdTimers(hold: boolean): void;
   /** 1, 0, or -1 if V8 cannot be asked. */
   inMicrotask(): number;
-  endWithParent(): void;
+  nowNs(): number;
+  /** In decimal. */
+  epochNs(): string;
+
+  openPipe(ends: Float64Array): number;
+  pipeId(fd: number): number;
+  writeAll(fd: number, bytes: Uint8Array, length: number): number;
+  /** `argv`, `env` and `litter` are lists of strings that each end with a null character. */
+  launch(
+    file: string,
+    argv: string,
+    env: string,
+    litter: string,
+    stdio: Float64Array,
+    ownSession: boolean,
+    launched: Float64Array,
+  ): number;
+  reap(keeperPid: number): void;
+
+  /** Returns the agent's number, or a status. */
+  openAgent(socketPath: string, sender: string): number;
+  send(agent: number, json: string): void;
+  awaitAnswer(agent: number): boolean;
+  profile(
+    agent: number,
+    stallNs: number,
+    shortestNs: number,
+    holdsSignals: boolean,
+    onStopped: () => void,
+  ): void;
+  endProfile(agent: number): void;
+  rewrapSignals(): void;
 }
 
-function load(): Addon {
-  checkPlatform();
-  try {
-    return (require('node-gyp-build') as (root: string) => Addon)(ROOT);
-  } catch (cause) {
-    const message =
-      `uvscope's addon did not load: ${String((cause as Error).message).split('\n')[0]}\n` +
-      'Build it from source (this needs Python, make and a C++17 compiler) with:\n' +
-      `  npm run install --prefix ${shellWord(ROOT)}`;
-    throw codedError('ERR_UVSCOPE_LOAD_FAILED', message, Error, { cause });
-  }
-}
-
-export const addon: Addon = load();
+export const addon: Addon = loadAddon();

@@ -1,23 +1,34 @@
 import { performance } from 'node:perf_hooks';
+import { addon } from './addon';
 import { type Phase, type PhaseEntry, unpack } from './phase';
+
+/** The addon's clock. It counts from `epochNs()`, and no test's fake timers can replace it. */
+export const nowNs: () => number = addon.nowNs;
+
+/** What `process.hrtime.bigint()` read when the addon's clock was 0. */
+export function epochNs(): bigint {
+  return BigInt(addon.epochNs());
+}
 
 let origin: number | undefined;
 
-/** The origin of `performance.now()` on `uv_hrtime`'s clock, which the addon uses. */
+/** The origin of `performance.now()`, on the addon's clock. */
 export function originNs(): number {
   if (origin === undefined) {
     // The closest pair of readings is the least delayed; the first ones also load and compile code.
     origin = Number.POSITIVE_INFINITY;
+    const timing = performance.nodeTiming;
     for (let i = 0; i < 10; i++) {
-      const nowMs = performance.now();
-      origin = Math.min(origin, Math.round(Number(process.hrtime.bigint()) - nowMs * 1e6));
+      // This is `performance.now()` by a name that fake timers leave alone.
+      const nowMs = timing.duration;
+      origin = Math.min(origin, Math.round(nowNs() - nowMs * 1e6));
     }
   }
   return origin;
 }
 
 /** Reads a phase entry as the addon reports it. */
-export function toEntry(packed: number, hrtimeNs: number): PhaseEntry {
+export function toEntry(packed: number, timeNs: number): PhaseEntry {
   const { phase, iteration } = unpack(packed);
-  return { phase: phase as Phase, iteration, timeNs: hrtimeNs - originNs() };
+  return { phase: phase as Phase, iteration, timeNs: timeNs - originNs() };
 }

@@ -1,9 +1,12 @@
 import { AsyncResource } from 'node:async_hooks';
 import { inspect } from 'node:util';
 import { checkStatus, codedError } from '../common/errors';
-import { addon, type Dispatcher, FIRST_ID, PHASE_ENTERED, RUN_ENDED } from './addon';
+import { addon, type Dispatcher } from './addon';
+import { ENUMS } from './layout';
 import { type Position, unpack } from './phase';
 import { Watchers } from './watchers';
+
+const { firstId: FIRST_ID, phaseEntered: PHASE_ENTERED, runEnded: RUN_ENDED } = ENUMS.Dispatch;
 
 /** What a number in the addon stands for: a handle or a request. */
 export interface Target {
@@ -28,8 +31,9 @@ export class Core {
   readonly #targets: (Target | undefined)[] = new Array(FIRST_ID);
   readonly #freeIds: number[] = [];
   readonly #errors: unknown[] = [];
-  /** Closing handles in the order of their closing, from the last one that will be reported. */
+  /** The newest closing handle that will be reported, and the unreported ones closed since. */
   #closing: number[] | undefined;
+  /** Each such list, by the handle that it begins with. */
   readonly #closingFrom = new Map<number, number[]>();
   #running: 'sync' | 'async' | undefined;
   #closeWanted = false;
@@ -73,8 +77,9 @@ export class Core {
   }
 
   /**
-   * libuv finishes handles last closed first. So when one is reported, those that were closed after
-   * it have finished too, and a handle with no callback seldom needs a call into JavaScript.
+   * libuv runs close callbacks in the reverse order of closing. So when a handle is reported as
+   * closed, every handle that was closed after it has finished too. One with no callback therefore
+   * needs no report of its own, and no call into JavaScript, if it follows one that will be reported.
    */
   closeHandle(id: number, hasCallback: boolean): void {
     const notify = hasCallback || this.#closing === undefined;
@@ -128,15 +133,16 @@ export class Core {
   close(): void {
     if (this.closed) return;
     this.#closeWanted = true;
-    if (this.#running) addon.stop(this.id);
+    if (this.#isRunning()) addon.stop(this.id);
     else this.#end();
   }
 
   readonly #dispatch: Dispatcher = (id, a, b, c) => {
     try {
-      if (id > PHASE_ENTERED) return (this.#targets[id] as Target).fire(a, b);
+      if (id >= FIRST_ID) return (this.#targets[id] as Target).fire(a, b);
       if (id === PHASE_ENTERED) return this.watchers.announce(a, b, c);
-      return this.#onClosed(~id);
+      // What is left is `stillAsleep`, which is only there to enter JavaScript.
+      return id < 0 ? this.#onClosed(~id) : undefined;
     } catch (error) {
       this.fail(error);
       return undefined;
@@ -157,9 +163,15 @@ export class Core {
     closed.finish();
   }
 
+  /** A `vm` timeout ends a run without letting any JavaScript see that, so the addon is asked. */
+  #isRunning(): boolean {
+    return this.#running === 'async' || (this.#running === 'sync' && addon.isRunning(this.id));
+  }
+
   #begin(running: 'sync' | 'async'): void {
     this.checkOpen();
-    if (this.#running) throw codedError('ERR_UVSCOPE_LOOP_RUNNING', 'The loop is already running');
+    if (this.#isRunning())
+      throw codedError('ERR_UVSCOPE_LOOP_RUNNING', 'The loop is already running');
     this.#running = running;
   }
 

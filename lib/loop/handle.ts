@@ -1,8 +1,9 @@
 import { checkStatus, codedError } from '../common/errors';
 import { checkFunction } from '../common/validate';
-import { addon, HandleKind } from './addon';
+import { addon } from './addon';
 import type { Core } from './core';
 import { dispose } from './dispose';
+import { ENUMS } from './layout';
 
 export type Callback = () => void;
 export type HandleType = 'timer' | 'idle' | 'prepare' | 'check' | 'async';
@@ -109,7 +110,7 @@ export class PhaseHandle<Type extends 'idle' | 'prepare' | 'check'> extends Stop
   readonly #type: Type;
 
   /** @internal */
-  constructor(core: Core, type: Type, kind: number = HandleKind[type]) {
+  constructor(core: Core, type: Type, kind: number = ENUMS.HandleKind[type]) {
     super(core, kind);
     this.#type = type;
   }
@@ -138,7 +139,7 @@ export class Async extends Handle {
   /** @internal */
   constructor(core: Core, callback: Callback) {
     checkFunction('callback', callback);
-    super(core, HandleKind.async);
+    super(core, ENUMS.HandleKind.async);
     this.callback = core.inContext(callback);
   }
 

@@ -91,9 +91,24 @@ export class Host extends ObservedLoop {
 
   /** `phases.pending` is `null`: its first round is counted in `timers`, and its second in `poll`. */
   monitor(): Monitor<null> {
-    const watchers = this.watch();
+    this.meterSleep();
+    return monitor(this.watch(), readHostStats);
+  }
+
+  /** @internal Makes the sleep that listeners and sinks are told of include what a signal ends. */
+  meterSleep(): void {
+    this.attach();
     addon.meterSleep();
-    return monitor(watchers, readHostStats);
+  }
+
+  /** @internal The loop's cached clock. The probe must be attached. */
+  get nowMs(): number {
+    return addon.hostNowMs();
+  }
+
+  /** @internal Puts every timer far into the future, or gives those their deadlines back. */
+  holdTimers(hold: boolean): void {
+    addon.holdTimers(hold);
   }
 
   /** @internal Packed. The probe must be attached. */

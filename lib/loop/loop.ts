@@ -11,6 +11,7 @@ import {
   PhaseHandle,
   type Prepare,
 } from './handle';
+import { readStruct, STRUCTS } from './layout';
 import { type Latency, type Monitor, monitor, readStats } from './monitor';
 import { ObservedLoop } from './observed';
 import type { Position } from './phase';
@@ -99,10 +100,14 @@ export class Loop extends ObservedLoop implements Disposable {
   }
 
   metrics(): LoopMetrics {
-    const cells = new Float64Array(3).fill(-1);
+    const cells = new Float64Array(STRUCTS.Metrics.cells);
     addon.readMetrics(this.#core.checkOpen(), cells);
-    const [idleTimeNs, loopCount = null, events = null] = cells.filter((cell) => cell >= 0);
-    return { idleTimeNs: idleTimeNs as number, loopCount, events };
+    const { idleTimeNs, loopCount, events } = readStruct(STRUCTS.Metrics, cells);
+    return {
+      idleTimeNs,
+      loopCount: loopCount < 0 ? null : loopCount,
+      events: events < 0 ? null : events,
+    };
   }
 
   timer(): Timer {

@@ -1,5 +1,5 @@
-import { SinkKind } from './addon';
 import { dispose } from './dispose';
+import { CONSTANTS, ENUMS, STRUCTS } from './layout';
 import { PHASES, type Phase } from './phase';
 import type { Watchers } from './watchers';
 
@@ -28,20 +28,24 @@ export interface Monitor<Pending extends Latency | null = Latency | null> extend
   stop(): void;
 }
 
-// The layout of native/probe/monitor.h.
-const BUCKETS = 44 * 32;
-const ROW_CELLS = 2 + BUCKETS;
-export const MONITOR_CELLS: number = 1 + (PHASES.length + 1) * ROW_CELLS;
+const { MonitorHead, Histogram } = STRUCTS;
+const { Buckets: BUCKETS, BucketBits } = CONSTANTS;
+const PER_POWER = 2 ** BucketBits;
 
+/** The head, a histogram for each phase, and one for poll's sleep. */
+export const MONITOR_CELLS: number = MonitorHead.cells + (PHASES.length + 1) * Histogram.cells;
+
+/** The duration that a bucket stands for. The first two powers of two have one for each nanosecond. */
 function middleOf(bucket: number): number {
-  const width = 2 ** Math.max(0, (bucket >> 5) - 1);
-  return bucket < 64 ? bucket : (32 + (bucket & 31) + 0.5) * width;
+  const droppedBits = Math.floor(bucket / PER_POWER) - 1;
+  return droppedBits <= 0 ? bucket : (PER_POWER + (bucket % PER_POWER) + 0.5) * 2 ** droppedBits;
 }
 
 function readRow(cells: Float64Array, row: number): Latency {
-  const at = 1 + row * ROW_CELLS;
-  const [totalNs, maxNs] = [cells[at] as number, cells[at + 1] as number];
-  const buckets = cells.subarray(at + 2, at + ROW_CELLS);
+  const histogram = cells.subarray(MonitorHead.cells + row * Histogram.cells);
+  const totalNs = histogram[Histogram.at.totalNs] as number;
+  const maxNs = histogram[Histogram.at.maxNs] as number;
+  const buckets = histogram.subarray(Histogram.at.buckets);
   let count = 0;
   for (let i = 0; i < BUCKETS; i++) count += buckets[i] as number;
   const percentile = (fraction: number): number => {
@@ -56,7 +60,7 @@ function readRow(cells: Float64Array, row: number): Latency {
 export function readStats(cells: Float64Array): MonitorStats<Latency> {
   const phases = Object.fromEntries(PHASES.map((phase, row) => [phase, readRow(cells, row)]));
   return {
-    iterations: cells[0] as number,
+    iterations: cells[MonitorHead.at.iterations] as number,
     phases: phases as Record<Phase, Latency>,
     pollWait: readRow(cells, PHASES.length),
   };
@@ -72,14 +76,14 @@ export function monitor<Pending extends Latency | null>(
   read: (cells: Float64Array) => MonitorStats<Pending>,
 ): Monitor<Pending> {
   const cells = new Float64Array(MONITOR_CELLS);
-  let end = watchers.addSink(SinkKind.monitor, cells);
+  let end = watchers.addSink(ENUMS.SinkKind.monitor, cells);
   const stop = (): void => void end();
   return {
     stats: () => read(cells),
     reset(): void {
       cells.fill(0);
       // Starting afresh also forgets the part of the running phase that has passed.
-      if (end()) end = watchers.addSink(SinkKind.monitor, cells);
+      if (end()) end = watchers.addSink(ENUMS.SinkKind.monitor, cells);
     },
     stop,
     [dispose]: stop,

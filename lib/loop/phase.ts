@@ -1,5 +1,6 @@
-/** The seven phases, in the order of libuv's documentation. */
-export const PHASES = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'] as const;
+import { CONSTANTS, ENUMS, PHASES } from './layout';
+
+export { PHASES };
 
 export type Phase = (typeof PHASES)[number];
 
@@ -19,20 +20,25 @@ export interface PhaseEntry {
   timeNs: number;
 }
 
-/** In the order of `Phase` in native/probe/phase.h. */
-export const PLACES: readonly Place[] = [...PHASES, 'main', 'outside', 'unknown'];
+/** In the order of their numbers in the addon. */
+export const PLACES = Object.keys(ENUMS.Phase) as readonly Place[];
+
+const { PlacesPerIteration } = CONSTANTS;
 
 /** The place in a position as the addon packs it, as an index into `PLACES`. */
 export function phaseIndex(packed: number): number {
-  return packed & 15;
+  return packed & (PlacesPerIteration - 1);
 }
 
 /** Reads a position as the addon packs it. */
 export function unpack(packed: number): Position {
-  return { phase: PLACES[phaseIndex(packed)] as Place, iteration: Math.floor(packed / 16) };
+  return {
+    phase: PLACES[phaseIndex(packed)] as Place,
+    iteration: Math.floor(packed / PlacesPerIteration),
+  };
 }
 
 /** The packed position that is `iterations` earlier. */
 export function rewind(packed: number, iterations: number): number {
-  return packed - 16 * iterations;
+  return packed - PlacesPerIteration * iterations;
 }

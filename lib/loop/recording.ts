@@ -1,7 +1,7 @@
 import { checkInteger, checkOptions } from '../common/validate';
-import { SinkKind } from './addon';
 import { toEntry } from './clock';
 import { dispose } from './dispose';
+import { ENUMS, STRUCTS } from './layout';
 import { type PhaseEntry, rewind } from './phase';
 import type { Watchers } from './watchers';
 
@@ -24,14 +24,15 @@ export interface Recording extends Disposable {
 /** More would not fit in V8's default heap once `stop()` has made them into objects. */
 const MAX_CAPACITY = 10_000_000;
 
+const { RecordingHead, RecordedEntry } = STRUCTS;
+
 function decode(cells: Float64Array, capacity: number, skippedIterations: number): Recorded {
-  const seen = cells[0] as number;
+  const seen = cells[RecordingHead.at.seen] as number;
   const entries = new Array<PhaseEntry>(Math.min(seen, capacity));
-  for (let i = 0; i < entries.length; i++) {
-    entries[i] = toEntry(
-      rewind(cells[1 + 2 * i] as number, skippedIterations),
-      cells[2 + 2 * i] as number,
-    );
+  const { position, timeNs } = RecordedEntry.at;
+  for (let i = 0, at = RecordingHead.cells; i < entries.length; i++, at += RecordedEntry.cells) {
+    const packed = rewind(cells[at + position] as number, skippedIterations);
+    entries[i] = toEntry(packed, cells[at + timeNs] as number);
   }
   return { entries, dropped: seen - entries.length };
 }
@@ -42,8 +43,10 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
   checkInteger('capacity', capacity, 0, MAX_CAPACITY);
   // The system provides the pages as they are written, so an unused capacity costs nothing.
   // V8 would answer so large a plain buffer with a collection, whose tasks wake an idle loop.
-  const cells = new Float64Array(new SharedArrayBuffer(8 * (1 + 2 * capacity)));
-  const end = watchers.addSink(SinkKind.recorder, cells);
+  const cells = new Float64Array(
+    new SharedArrayBuffer(8 * (RecordingHead.cells + RecordedEntry.cells * capacity)),
+  );
+  const end = watchers.addSink(ENUMS.SinkKind.recorder, cells);
   let recorded: Recorded | undefined;
   return {
     stop(): Recorded {

@@ -1,8 +1,9 @@
 import { checkFunction, checkMs } from '../common/validate';
-import { addon, HandleKind } from './addon';
+import { addon } from './addon';
 import type { Core } from './core';
 import { dispose } from './dispose';
 import { type Callback, type Check, type Handle, type Idle, PhaseHandle } from './handle';
+import { ENUMS } from './layout';
 import { Timer } from './timer';
 
 export interface Cancellable extends Disposable {
@@ -83,7 +84,7 @@ export class Immediates {
   constructor(core: Core) {
     this.#core = core;
     this.#idle = internal(new PhaseHandle(core, 'idle'));
-    this.#check = internal(new PhaseHandle(core, 'check', HandleKind.queue));
+    this.#check = internal(new PhaseHandle(core, 'check', ENUMS.HandleKind.queue));
     this.#check.unref().start(() => this.#runNext());
   }
 

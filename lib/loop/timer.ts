@@ -1,8 +1,9 @@
 import { codedError } from '../common/errors';
 import { checkFunction, checkMs } from '../common/validate';
-import { addon, HandleKind } from './addon';
+import { addon } from './addon';
 import type { Core } from './core';
 import { type Callback, StoppableHandle } from './handle';
+import { ENUMS } from './layout';
 
 /** A `uv_timer_t`. Its clock counts whole milliseconds, so fractions are rounded up. */
 export class Timer extends StoppableHandle {
@@ -10,7 +11,7 @@ export class Timer extends StoppableHandle {
 
   /** @internal */
   constructor(core: Core) {
-    super(core, HandleKind.timer);
+    super(core, ENUMS.HandleKind.timer);
   }
 
   get type(): 'timer' {

@@ -7,7 +7,7 @@ import { PHASES, type Phase, type PhaseEntry, phaseIndex, rewind } from './phase
 export type PhaseListener = (entry: PhaseEntry) => void;
 
 /** Takes an entry as the addon reports it. `sleptNs` is all the loop's sleep so far. */
-export type RawListener = (position: number, hrtimeNs: number, sleptNs: number) => void;
+export type RawListener = (position: number, timeNs: number, sleptNs: number) => void;
 
 export interface Subscription extends Disposable {
   stop(): void;

@@ -1,10 +1,19 @@
-import type { MonitorStats } from '../loop/monitor';
+import { packageOf } from '../child/launchers';
+import {
+  type Cast,
+  mainThread,
+  type Peer,
+  type Roster,
+  type Thread,
+  type ThreadId,
+} from '../child/roster';
 import { type Position, unpack } from '../loop/phase';
-import type { RawSpan } from './cells';
 import type { LiveHandle } from './handles';
-import type { Chunk, ProfileConfig, Start } from './messages';
+import { Longest } from './longest';
+import type { Chunk, Message, ProfileConfig } from './messages';
 import { SourceMaps } from './source-maps';
-import { findStalls, MAX_STALLS, type Stall, splitPending } from './stalls';
+import { findStalls, type Stall, splitPending } from './stalls';
+import { type LoopFigures, noFigures, type ProfiledThread, ThreadRecord } from './thread';
 
 /** A stretch of work in one phase, or of sleep in poll. */
 export interface Span extends Position {
@@ -13,91 +22,131 @@ export interface Span extends Position {
   asleep: boolean;
 }
 
-export interface Collected extends MonitorStats<null> {
+/** `pid`, the loop's figures and `spans` are those of the first thread that is not a launcher's. */
+export interface Collected extends LoopFigures, Cast<ProfiledThread> {
+  /** The lowest that any thread had at any time. */
   precision: 'exact' | 'markers';
   /** `timeNs` plus this is on the clock of `process.hrtime` and of Node's trace events. */
   originNs: number;
-  durationNs: number;
-  /** False if the program died too suddenly to report its last seconds. */
-  complete: boolean;
-  /** The 100 longest, longest first. */
+  /** Longest first: the 100 longest, each thread's own longest, and any that was stuck. */
   stalls: Stall[];
+  /** Of every thread that is not a launcher's. */
   stallCount: number;
-  /** The longest spell in which the loop went round without sleeping, if it was long. */
-  spinning: { timeNs: number; durationNs: number; iterations: number } | null;
   /** If uvscope stopped the program, what would have kept it running; `null` if that could not be seen. */
-  keptAlive: LiveHandle[] | null;
+  keptAlive: (LiveHandle & ThreadId)[] | null;
   /** With `timeline`, the 100,000 longest in order of time. */
   spans: Span[];
   droppedSpans: number;
 }
 
+const MAX_STALLS = 100;
 const MAX_SPANS = 100_000;
-const SPINNING = { ns: 100e6, iterations: 100 };
+/** How many launchers in a row are expected, of those that are not known to be such at once. */
+const MAX_TIMELINES = 4;
 
-/** Sums up a profile's chunks as they come, in bounded memory. */
+/** Sums up the messages of a profile's threads as they come, in bounded memory. */
 export class Collector {
   readonly #config: ProfileConfig;
-  readonly #start: Start;
+  readonly #roster: Roster;
   readonly #maps = new SourceMaps();
-  #latest: Chunk;
-  #stalls: Stall[] = [];
-  #stallCount = 0;
-  #spans: RawSpan[] = [];
-  #spanCount = 0;
+  readonly #records = new WeakMap<Thread, ThreadRecord>();
+  /** Times in these are on the run's clock. */
+  readonly #longest = new Longest<Stall>(MAX_STALLS);
+  readonly #worstOfThread = new WeakMap<Thread, Stall>();
+  readonly #stuck = new WeakMap<Thread, Stall>();
+  /** The spans of each thread that may turn out to be the main one. */
+  readonly #timelines = new Map<Thread, Longest<Span>>();
+  #exact = true;
 
-  constructor(config: ProfileConfig, start: Start) {
+  constructor(config: ProfileConfig, roster: Roster) {
     this.#config = config;
-    this.#start = start;
-    this.#latest = start.chunk;
+    this.#roster = roster;
   }
 
-  add(chunk: Chunk): void {
-    this.#latest = chunk;
-    const { stallNs, shortestNs } = this.#config;
-    const pending = chunk.samples.filter(([, , position]) => unpack(position).phase === 'pending');
-    const spans = chunk.spans.flatMap((span) => splitPending(span, pending));
-
-    const [stalls, count] = findStalls(chunk, spans, {
-      stallNs,
-      originNs: this.#start.originNs,
-      maps: this.#maps,
-    });
-    this.#stallCount += count;
-    this.#stalls = [...this.#stalls, ...stalls].sort((a, b) => b.durationNs - a.durationNs);
-    this.#stalls = this.#stalls.filter((stall, rank) => rank < MAX_STALLS || stall.stuck);
-
-    if (shortestNs === null) return;
-    const drawn = spans.filter(([, , lengthNs]) => lengthNs !== 0);
-    this.#spanCount += drawn.length;
-    this.#spans = [...this.#spans, ...drawn]
-      .sort((a, b) => Math.abs(b[2]) - Math.abs(a[2]))
-      .slice(0, MAX_SPANS);
+  onHello(peer: Peer): void {
+    const { thread } = peer;
+    this.#records.set(thread, new ThreadRecord(peer));
+    if (this.#config.shortestNs === null || thread.launcher || thread.threadId !== 0) return;
+    // Only an installed command can turn out to be a launcher, and leave its place to a later thread.
+    const earlier = [...this.#timelines.keys()];
+    if (earlier.length < MAX_TIMELINES && earlier.every(({ script }) => packageOf(script))) {
+      this.#timelines.set(thread, new Longest(MAX_SPANS));
+    }
   }
 
-  result(): Collected {
-    const { originNs, exact, chunk: first } = this.#start;
-    const { stats, atNs, last = false, keptAlive = null, spin, droppedSpans } = this.#latest;
-    const [iterations, fromNs, durationNs] = spin;
-    const spun = durationNs >= SPINNING.ns && iterations >= SPINNING.iterations;
-    const toSpan = ([position, from, lengthNs]: RawSpan): Span => ({
-      ...unpack(position),
-      timeNs: from - originNs,
-      durationNs: Math.abs(lengthNs),
-      asleep: lengthNs < 0,
+  onMessage(message: Message, { thread }: Peer): void {
+    const record = this.#records.get(thread) as ThreadRecord;
+    if (message.type === 'start') record.startedNs = message.atNs;
+    else if (message.type === 'turned') record.keptAlive = message.keptAlive;
+    else if (message.type === 'chunk') this.#addChunk(message, record);
+  }
+
+  result(cast: Cast, stopped: boolean): Collected {
+    const main = mainThread(cast.threads);
+    const recordOf = (thread: Thread): ThreadRecord => this.#records.get(thread) as ThreadRecord;
+    const originNs = main ? this.#roster.originOf(recordOf(main).peer) : 0;
+    const rebase = <T extends { timeNs: number }>(item: T): T => ({
+      ...item,
+      timeNs: item.timeNs - originNs,
     });
+    const program = cast.threads.filter(({ launcher }) => !launcher);
+    const launchers = cast.threads.filter(({ launcher }) => launcher);
+    const stalls = new Set([
+      ...this.#longest.items().filter((stall) => !this.#roster.find(stall)?.thread.launcher),
+      ...program.flatMap((thread) =>
+        [this.#worstOfThread, this.#stuck].flatMap((map) => map.get(thread) ?? []),
+      ),
+    ]);
+    const seenAlive = stopped && main !== undefined && recordOf(main).keptAlive !== null;
+    const timeline = main && this.#timelines.get(main);
+    const spans = timeline?.items() ?? [];
     return {
-      precision: exact ? 'exact' : 'markers',
-      originNs,
-      durationNs: atNs - first.atNs,
-      complete: last,
-      ...stats,
-      stalls: this.#stalls,
-      stallCount: this.#stallCount,
-      spinning: spun ? { timeNs: fromNs - originNs, durationNs, iterations } : null,
-      keptAlive,
-      spans: this.#spans.map(toSpan).sort((a, b) => a.timeNs - b.timeNs),
-      droppedSpans: droppedSpans + this.#spanCount - this.#spans.length,
+      precision: this.#exact ? 'exact' : 'markers',
+      originNs: this.#roster.toHrtime(originNs),
+      ...(main ? recordOf(main).figuresFrom(originNs) : noFigures()),
+      stalls: [...stalls].map(rebase).sort((a, b) => b.durationNs - a.durationNs),
+      stallCount: launchers.reduce(
+        (left, each) => left - recordOf(each).stallCount,
+        this.#longest.count,
+      ),
+      keptAlive: seenAlive
+        ? program.flatMap((thread) => {
+            const { pid, threadId } = thread;
+            return (recordOf(thread).keptAlive ?? []).map((each) => ({ ...each, pid, threadId }));
+          })
+        : null,
+      ...cast,
+      threads: cast.threads.map((thread) => {
+        const record = recordOf(thread);
+        return { ...thread, ...record.figuresFrom(originNs), stallCount: record.stallCount };
+      }),
+      spans: spans.map(rebase).sort((a, b) => a.timeNs - b.timeNs),
+      droppedSpans: (timeline?.count ?? 0) - spans.length,
     };
+  }
+
+  #addChunk(chunk: Chunk, record: ThreadRecord): void {
+    const { peer, startedNs } = record;
+    const { thread, offsetNs } = peer;
+    record.add(chunk);
+    this.#exact &&= chunk.exact;
+    const spans = splitPending(chunk);
+    const timeline = this.#timelines.get(thread);
+    for (const { position, fromNs, lengthNs, asleep } of timeline ? spans : []) {
+      const span = { ...unpack(position), timeNs: fromNs + offsetNs, durationNs: lengthNs, asleep };
+      if (lengthNs > 0) timeline?.add(span);
+    }
+
+    const search = { stallNs: this.#config.stallNs, peer, startedNs, maps: this.#maps };
+    for (const stall of findStalls(chunk, spans, search)) {
+      record.stallCount++;
+      this.#longest.add(stall);
+      if (stall.stuck) this.#stuck.set(thread, stall);
+      if (stall.durationNs > (this.#worstOfThread.get(thread)?.durationNs ?? 0)) {
+        this.#worstOfThread.set(thread, stall);
+      }
+      // It is still at work after starting another Node, so that was not all it was for.
+      if (stall.timeNs > (peer.handedOverNs ?? Infinity)) thread.launcher = false;
+    }
   }
 }

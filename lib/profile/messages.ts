@@ -1,6 +1,5 @@
-// What the profiled process and uvscope say to each other.
-import type { Profiler } from 'node:inspector';
-import type { Drained } from './cells';
+// What a profiled thread tells uvscope. Times are on its own process's clock, and positions packed.
+import type { LastReport } from '../child/messages';
 import type { LiveHandle } from './handles';
 
 export interface ProfileConfig {
@@ -9,23 +8,58 @@ export interface ProfileConfig {
   shortestNs: number | null;
 }
 
-export interface Start {
-  originNs: number;
-  exact: boolean;
-  /** An empty one. */
-  chunk: Chunk;
+export interface Stretch {
+  fromNs: number;
+  lengthNs: number;
 }
 
-/** A part of the run. It ends between two phases, so it has whole stalls and their stacks. */
-export interface Chunk extends Drained {
+/** A stretch of work in one phase, or of sleep in poll. */
+export interface RawSpan extends Stretch {
+  position: number;
+  asleep: boolean;
+}
+
+/** A time in which every interrupt found the same callback running, or promise jobs. */
+export interface JobRun {
+  position: number;
+  promiseJob: boolean;
+  fromNs: number;
+  toNs: number;
+}
+
+/** A function, as called by one chain of others. `line` and `column` count from 1. */
+export interface StackNode {
+  /** An index into the nodes, or -1. */
+  caller: number;
+  name: string;
+  /** A path or a URL. It is empty for what has no source, such as the collector. */
+  url: string;
+  line: number;
+  column: number;
+  /** How often each of its lines was sampled, in the whole chunk. */
+  lineTicks: { line: number; ticks: number }[];
+}
+
+export interface StackSamples {
+  nodes: StackNode[];
+  /** Those that fall within a stall. `node` is the index of the function that was running. */
+  samples: { node: number; timeNs: number }[];
+}
+
+/** A part of the run, as native/profile/profiler.cc writes it. It holds whole stalls. */
+export interface Chunk extends Partial<LastReport> {
+  type: 'chunk';
   atNs: number;
-  profile?: Profiler.Profile | undefined;
-  /** The entry to prepare in which the chunk before this one was sent. */
-  sentFromNs?: number | undefined;
-  last?: boolean;
-  /** If uvscope stopped the program, the time at which the running span was closed. */
-  stoppedNs?: number | undefined;
-  keptAlive?: LiveHandle[];
+  exact: boolean;
+  /** These three are since the chunk before. */
+  spans: RawSpan[];
+  jobs: JobRun[];
+  stacks?: StackSamples;
+  /** The rest cover the whole run. These are the monitor's cells that are not 0. */
+  monitor: { cell: number; value: number }[];
+  suspendedNs: number;
+  spin: Stretch & { iterations: number };
 }
 
-export type Message = { start: Start } | Chunk;
+export type Message =
+  Chunk | { type: 'start'; atNs: number } | { type: 'turned'; keptAlive: LiveHandle[] | null };

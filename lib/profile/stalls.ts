@@ -1,20 +1,14 @@
-import { PHASES, type Position, unpack } from '../loop/phase';
-import type { RawSample, RawSpan } from './cells';
-import {
-  framesOf,
-  SampledProfile,
-  type StackFrame,
-  type Stacks,
-  shareInTicks,
-  shareLoading,
-} from './frames';
-import type { Chunk } from './messages';
+import type { Peer, ThreadId } from '../child/roster';
+import { type Position, unpack } from '../loop/phase';
+import { framesOf, type StackFrame } from './frames';
+import type { Chunk, JobRun, RawSpan, Stretch } from './messages';
+import { Samples, type Stacks, shareInTicks, shareLoading } from './samples';
 import type { SourceMaps } from './source-maps';
 
 export type StallCause = 'one callback' | 'many callbacks' | 'ticks' | 'promise jobs' | 'unknown';
 
 /** A visit to one phase whose work took too long. Sleep is never part of it. */
-export interface Stall extends Position {
+export interface Stall extends Position, ThreadId {
   /** When it began, from the origin of the program's `performance.now()`. */
   timeNs: number;
   durationNs: number;
@@ -26,38 +20,49 @@ export interface Stall extends Position {
   frames: StackFrame[];
 }
 
-const PENDING = PHASES.indexOf('pending');
-const MICROTASK = -1;
-
-function within(samples: RawSample[], [, fromNs, lengthNs]: RawSpan): RawSample[] {
-  return samples.filter(
-    ([from, to]) => (from + to) / 2 > fromNs && (from + to) / 2 < fromNs + lengthNs,
-  );
+/** The parts of `jobs` that fall within a stretch. */
+function within(jobs: JobRun[], { fromNs, lengthNs }: Stretch): JobRun[] {
+  return jobs
+    .map((job) => ({
+      ...job,
+      fromNs: Math.max(job.fromNs, fromNs),
+      toNs: Math.min(job.toNs, fromNs + lengthNs),
+    }))
+    .filter((job) => job.toNs > job.fromNs);
 }
 
-/** Pending has no entry on Node's loop, so it is the end of the span before it. Samples say where. */
-export function splitPending(span: RawSpan, samples: RawSample[]): RawSpan[] {
-  const [position, fromNs, lengthNs] = span;
-  const first = within(samples, span).find((sample) => (sample[2] & 15) === PENDING);
-  if (first === undefined) return [span];
-  const beforeNs = Math.max(0, first[0] - fromNs);
-  return [
-    [position, fromNs, beforeNs],
-    [first[2], fromNs + beforeNs, lengthNs - beforeNs],
-  ];
+/**
+ * The chunk's spans, with pending apart. On Node's loop pending has no entry, so it is the end of
+ * the span before it. The interrupts say where it began.
+ */
+export function splitPending({ spans, jobs }: Chunk): RawSpan[] {
+  const pending = jobs.filter(({ position }) => unpack(position).phase === 'pending');
+  return spans.flatMap((span) => {
+    // A job's start is worked out, and so may be a little before its span's. Its end was seen.
+    const ends = ({ toNs }: JobRun): boolean =>
+      toNs > span.fromNs && toNs <= span.fromNs + span.lengthNs;
+    const first = span.asleep ? undefined : pending.find(ends);
+    if (first === undefined) return [span];
+    const beforeNs = Math.max(0, first.fromNs - span.fromNs);
+    const { position } = first;
+    return [
+      { ...span, lengthNs: beforeNs },
+      { ...span, position, fromNs: span.fromNs + beforeNs, lengthNs: span.lengthNs - beforeNs },
+    ];
+  });
 }
 
-function explain(samples: RawSample[], stacks: Stacks): Pick<Stall, 'cause' | 'longestCallbackNs'> {
-  let [sampledNs, microtasksNs, longestCallbackNs] = [0, 0, 0];
-  for (const [from, to, , job] of samples) {
-    sampledNs += to - from;
-    if (job === MICROTASK) microtasksNs += to - from;
-    else longestCallbackNs = Math.max(longestCallbackNs, to - from);
+function explain(jobs: JobRun[], stacks: Stacks): Pick<Stall, 'cause' | 'longestCallbackNs'> {
+  let [sampledNs, promisesNs, longestCallbackNs] = [0, 0, 0];
+  for (const { fromNs, toNs, promiseJob } of jobs) {
+    sampledNs += toNs - fromNs;
+    if (promiseJob) promisesNs += toNs - fromNs;
+    else longestCallbackNs = Math.max(longestCallbackNs, toNs - fromNs);
   }
   const causes: [boolean, StallCause][] = [
     [sampledNs === 0, 'unknown'],
-    [microtasksNs > sampledNs / 2, 'promise jobs'],
-    [longestCallbackNs > (sampledNs - microtasksNs) / 2, 'one callback'],
+    [promisesNs > sampledNs / 2, 'promise jobs'],
+    [longestCallbackNs > (sampledNs - promisesNs) / 2, 'one callback'],
     [shareInTicks(stacks) > 0.5, 'ticks'],
   ];
   return { cause: causes.find(([applies]) => applies)?.[1] ?? 'many callbacks', longestCallbackNs };
@@ -65,45 +70,44 @@ function explain(samples: RawSample[], stacks: Stacks): Pick<Stall, 'cause' | 'l
 
 export interface StallSearch {
   stallNs: number;
-  originNs: number;
+  peer: Peer;
+  /** When the thread's profile began, on its own clock. */
+  startedNs: number;
   maps: SourceMaps;
 }
 
-/** Only this many are described and kept, longest first. */
-export const MAX_STALLS = 100;
+/** `spans` are the chunk's, with pending apart. The stalls' times are on the run's clock. */
+export function findStalls(chunk: Chunk, spans: RawSpan[], search: StallSearch): Stall[] {
+  const { stallNs, peer, startedNs, maps } = search;
+  const { pid, threadId } = peer.thread;
+  const samples = new Samples(chunk.stacks);
+  const isLong = ({ lengthNs }: Stretch): boolean => lengthNs >= stallNs;
+  const cutShort = chunk.end !== undefined && chunk.end !== 'exit';
 
-/** `spans` are the chunk's, with pending split off. Returns the worst stalls, and how many there were. */
-export function findStalls(
-  chunk: Chunk,
-  spans: RawSpan[],
-  { stallNs, originNs, maps }: StallSearch,
-): [Stall[], number] {
-  const profile = chunk.profile && new SampledProfile(chunk.profile);
-  const stacksOf = ([, fromNs, lengthNs]: RawSpan): Stacks =>
-    profile?.between(fromNs, fromNs + lengthNs) ?? [];
-  const isStuck = ([, fromNs, lengthNs]: RawSpan): boolean =>
-    fromNs + lengthNs >= (chunk.stoppedNs ?? Infinity);
-  const isStall = (span: RawSpan): boolean => {
-    const [position, fromNs, lengthNs] = span;
-    // The agent sends each chunk from prepare, and that time is not the program's.
-    if (lengthNs < stallNs || fromNs === chunk.sentFromNs) return false;
-    // Loading modules before the loop starts holds nothing up.
-    if (unpack(position).phase !== 'main' || isStuck(span)) return true;
-    return lengthNs * (1 - shareLoading(stacksOf(span))) >= stallNs;
-  };
-  const all = spans.filter(isStall).sort((a, b) => b[2] - a[2]);
-  const worst = all.filter((span, rank) => rank < MAX_STALLS || isStuck(span));
-  const stalls = worst.map((span): Stall => {
-    const [position, fromNs, durationNs] = span;
-    const stacks = stacksOf(span);
-    return {
-      ...unpack(position),
-      timeNs: fromNs - originNs,
-      durationNs,
-      ...explain(within(chunk.samples, span), stacks),
-      stuck: isStuck(span),
-      frames: framesOf(stacks, maps),
-    };
-  });
-  return [stalls, all.length];
+  return spans
+    .filter((span) => !span.asleep && isLong(span))
+    .flatMap((span) => (threadId === 0 ? [span] : samples.betweenWaits(span).filter(isLong)))
+    .flatMap((span): Stall[] => {
+      const { position, fromNs, lengthNs } = span;
+      const stacks = samples.within(span);
+      const stuck = cutShort && fromNs + lengthNs >= chunk.atNs;
+      // A worker's script is run from its loop's first poll, and is start-up all the same.
+      const starting = unpack(position).phase === 'main' || fromNs <= startedNs;
+      // Loading modules at start-up holds nothing up.
+      if (starting && !stuck && lengthNs * (1 - shareLoading(stacks)) < stallNs) return [];
+      // The interrupts that a blocked thread missed cannot say what it was running.
+      const jobs = chunk.end === 'blocked' && stuck ? [] : within(chunk.jobs, span);
+      return [
+        {
+          ...unpack(position),
+          timeNs: fromNs + peer.offsetNs,
+          durationNs: lengthNs,
+          ...explain(jobs, stacks),
+          stuck,
+          frames: framesOf(stacks, maps),
+          pid,
+          threadId,
+        },
+      ];
+    });
 }

@@ -1,5 +1,4 @@
 // In the child: finds each timer that races an immediate, and says who won and why.
-import { addon } from '../loop/addon';
 import { host } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
 import { measureTimerBase, onScheduled, type Scheduled, type Timeout } from './scheduled';
@@ -57,7 +56,7 @@ export function watchContests(hooks: ContestHooks): void {
   watchers.listen(
     ['timers'],
     () => {
-      for (const each of recent) each.timersPassMs = addon.hostNowMs() - baseMs;
+      for (const each of recent) each.timersPassMs = host.nowMs - baseMs;
       recent = [];
       // Cleared timers never call back, and so would stay for ever.
       for (const [asyncId, [{ timeout, immediate }, side]] of contenders) {

@@ -1,6 +1,7 @@
 // In the child: carries out a plan, pausing between phases as a slow or busy machine would.
-import { sleep } from '../child/inside';
+
 import { host } from '../loop/host';
+import { sleep } from '../loop/system';
 import { mix, type Plan } from './plan';
 import {
   CLOCK_MARGIN_MS,

@@ -1,6 +1,6 @@
-import { withReportFile } from '../child/report-file';
+import type { Trial } from '../child/trial';
 import type { Contest, Side } from './contests';
-import { runTrial, type Trial, type TrialSetup } from './trial';
+import { type RaceSetup, runSteered } from './steered';
 
 /** Contests that were scheduled in one phase and went one way, with the figures of the first. */
 export interface Explanation extends Contest {
@@ -15,10 +15,9 @@ export class ContestLog {
     return [...this.#found.values()];
   }
 
-  async runTrial(setup: TrialSetup, force: Side | undefined): Promise<Trial | undefined> {
-    const [trial, contests] = await withReportFile<Trial | undefined, Contest>((reportTo) =>
-      runTrial(setup, { reportTo, force }),
-    );
+  async runTrial(setup: RaceSetup, force: Side | null): Promise<Trial | undefined> {
+    const contests: Contest[] = [];
+    const trial = await runSteered(setup, { force }, ({ contest }) => contests.push(contest));
     for (const contest of trial ? contests : []) {
       const key = `${contest.scheduledIn} ${contest.winner} ${contest.timersPassMs === null}`;
       const explanation = this.#found.get(key) ?? { ...contest, count: 0 };

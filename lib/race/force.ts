@@ -1,8 +1,8 @@
 // In the child: makes one side of each real race win, and only ever by making something late.
-import { sleep } from '../child/inside';
-import { addon } from '../loop/addon';
+
 import { host } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
+import { sleep } from '../loop/system';
 import type { Side, Turn } from './contests';
 import { CLOCK_MARGIN_MS, nextTick } from './scheduled';
 
@@ -46,9 +46,9 @@ function favourTimer(): Steer {
 function favourImmediate(): Steer {
   let holding = false;
   let heldPasses = 0;
-  const hold = afterCallback(() => addon.holdTimers(true));
+  const hold = afterCallback(() => host.holdTimers(true));
   const release = (): void => {
-    if (holding) addon.holdTimers(false);
+    if (holding) host.holdTimers(false);
     heldPasses = holding ? heldPasses + 1 : 0;
     holding = false;
   };

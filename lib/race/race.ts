@@ -1,16 +1,19 @@
 import { checkWorkOptions, type WorkOptions } from '../child/job';
-import { findScript, type ScriptOptions } from '../child/launch';
+import { reachOf } from '../child/launch';
+import type { Unwatched } from '../child/messages';
+import { findProgram, type ProgramOptions } from '../child/program';
 import { findRuntimes, header, type ResultHeader, type Runtime } from '../child/runtime';
+import { repeat, runTrial } from '../child/trial';
 import { argumentError } from '../common/errors';
 import { checkChoice, checkInteger } from '../common/validate';
 import type { Side } from './contests';
 import { ContestLog, type Explanation } from './explain';
 import { fromToken, type Plan, planFor, toToken } from './plan';
 import { chooseTokens } from './replay';
+import { type RaceSetup, runSteered } from './steered';
 import { type Outcome, Tally } from './tally';
-import { repeat, runTrial, type TrialSetup } from './trial';
 
-export interface RaceOptions extends ScriptOptions, WorkOptions {
+export interface RaceOptions extends ProgramOptions, WorkOptions {
   /** For each Node. 100 by default, 60 under `explore` and 10 under `replay`. */
   trials?: number | undefined;
   /** The Nodes to compare. This one by default. */
@@ -31,8 +34,6 @@ export interface RaceOptions extends ScriptOptions, WorkOptions {
   maxDelayMs?: number | undefined;
   /** A token from an explored outcome. */
   replay?: string | undefined;
-  /** Also explain, force or explore the script's workers and child Nodes. */
-  children?: boolean | undefined;
 }
 
 /** The trials on one Node. */
@@ -45,6 +46,10 @@ export interface RaceRun {
   outcomes: Outcome[];
   /** Trials whose outcome came after 1,000 others, and is not listed. */
   ungrouped: number;
+  /** False if the command was not seen to start a Node, and `null` if that could not be told. */
+  startedNode: boolean | null;
+  /** The Nodes that could not be forced or explored: the first for each reason. */
+  unwatched: Unwatched[];
   /** Under `force`, how the contests of the counted trials went. */
   forced?: Explanation[];
   /** Under `explain`, how they went in further runs, which are not counted. */
@@ -55,6 +60,7 @@ export interface RaceResult extends ResultHeader {
   script: string;
   args: readonly string[];
   by: 'output' | 'exit-code';
+  /** Whether the agent, in the trials that had one, went into workers and child Nodes. */
   children: boolean;
   /** How uvscope interfered with the counted trials, if it did. */
   interference: 'force timer' | 'force immediate' | 'explore' | 'replay' | null;
@@ -93,23 +99,28 @@ function planner({
   return (index) => (explore ? planFor(seed, index, maxDelayMs) : replayed);
 }
 
-/** Runs a script in many fresh processes, and counts the outcomes that it gives. */
+/** Runs a script or a command in many fresh processes, and counts the outcomes that it gives. */
 export async function race(script: string, options: RaceOptions = {}): Promise<RaceResult> {
-  const found = findScript(script, options);
+  const program = findProgram(script, options);
   checkWorkOptions(options);
   const interference = checkInterference(options);
   const planOf = planner(options);
-  const { jobs = 1, timeoutMs = 10_000, by = 'output', children = false, force, signal } = options;
+  const { jobs = 1, timeoutMs = 10_000, by = 'output', force, signal } = options;
+  // A token means what it did when it was made, and following was then a choice for a script.
+  const steered = interference === 'replay' ? program.kind !== 'script' : interference !== null;
+  const { children = steered || Boolean(options.explain) } = options;
   const { trials = interference === 'explore' ? 60 : interference === 'replay' ? 10 : 100 } =
     options;
   checkInteger('trials', trials, 1, 10_000_000);
   checkInteger('jobs', jobs, 1, 256);
   checkInteger('timeoutMs', timeoutMs, 1, 2 ** 31 - 1);
   checkChoice('by', by, ['output', 'exit-code']);
-  const runtimes = await findRuntimes(options.node);
+  const runtimes = await findRuntimes(options.node, program);
 
+  const choseNode = [options.node ?? []].flat().length > 0;
+  const reach = reachOf(program, children);
   const sides = runtimes.map((runtime) => ({
-    setup: { runtime, script: found, timeoutMs, by, children, signal } satisfies TrialSetup,
+    setup: { runtime, program, choseNode, timeoutMs, by, reach, signal } satisfies RaceSetup,
     tally: new Tally(),
     forced: new ContestLog(),
     explained: new ContestLog(),
@@ -120,20 +131,26 @@ export async function race(script: string, options: RaceOptions = {}): Promise<R
   /** The Nodes take turns, so that a slow spell of the machine falls on all alike. */
   const onEach = (
     count: number,
-    work: (side: (typeof sides)[0], index: number) => Promise<void>,
+    work: (side: (typeof sides)[0], setup: RaceSetup, index: number) => Promise<void>,
   ): Promise<void> =>
-    repeat(count * sides.length, jobs, signal, async (i) => {
-      await work(sides[i % sides.length] as (typeof sides)[0], Math.floor(i / sides.length));
+    repeat(count * sides.length, jobs, signal, async (i, cut) => {
+      const side = sides[i % sides.length] as (typeof sides)[0];
+      await work(side, { ...side.setup, signal: cut }, Math.floor(i / sides.length));
       options.onProgress?.(++done, (trials + extra) * sides.length);
     });
 
-  await onEach(trials, async ({ setup, tally, forced }, index) => {
+  await onEach(trials, async ({ tally, forced }, setup, index) => {
     const plan = planOf(index);
-    const trial = await (force ? forced.runTrial(setup, force) : runTrial(setup, plan && { plan }));
+    const looksForNode = program.kind === 'command' && !tally.startedNode;
+    const trial = await (force
+      ? forced.runTrial(setup, force)
+      : plan
+        ? runSteered(setup, { plan })
+        : runTrial({ ...setup, looksForNode }));
     if (trial) tally.add(trial, plan && toToken(plan));
   });
-  await onEach(extra, async (side) => {
-    if (await side.explained.runTrial(side.setup, undefined)) side.explainedTrials++;
+  await onEach(extra, async (side, setup) => {
+    if (await side.explained.runTrial(setup, null)) side.explainedTrials++;
   });
   if (options.explore)
     for (const { setup, tally } of sides) await chooseTokens(setup, tally.groups);
@@ -144,6 +161,8 @@ export async function race(script: string, options: RaceOptions = {}): Promise<R
       trials: tally.trials,
       outcomes: tally.outcomes,
       ungrouped: tally.ungrouped,
+      startedNode: program.kind !== 'command' || (tally.startedNode ?? null),
+      unwatched: tally.unwatched,
       ...(force && { forced: forced.explanations }),
       ...(options.explain && {
         explained: { trials: explainedTrials, contests: explained.explanations },
@@ -154,7 +173,7 @@ export async function race(script: string, options: RaceOptions = {}): Promise<R
   return {
     ...header(runtimes[0] as Runtime),
     script,
-    args: found.args,
+    args: program.args,
     by,
     children,
     interference,

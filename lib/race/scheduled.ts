@@ -1,6 +1,7 @@
 // In the child: notices the timers and immediates that the script schedules, by whatever API.
 import { createHook } from 'node:async_hooks';
-import { addon } from '../loop/addon';
+import { epochNs, nowNs } from '../loop/clock';
+import { host } from '../loop/host';
 
 /** The fields of Node's `Timeout` and `Immediate` that have been the same from 18 to 26. */
 export interface Scheduled {
@@ -17,7 +18,7 @@ export interface Timeout extends Scheduled {
 /** What `_idleStart` lacks of the loop's clock. The probe must be attached. */
 export function measureTimerBase(): number {
   const timer = setTimeout(() => {}, 2 ** 31 - 1);
-  const base = addon.hostNowMs() - (timer as unknown as Timeout)._idleStart;
+  const base = host.nowMs - (timer as unknown as Timeout)._idleStart;
   clearTimeout(timer);
   return base;
 }
@@ -41,10 +42,12 @@ export function onScheduled({ timeout, immediate, before }: ScheduleHooks): void
 
 /** Taken now, in case the script fakes its timers. */
 export const { nextTick } = process;
-const { bigint } = process.hrtime;
 
+const EPOCH_MS = Number(epochNs()) / 1e6;
+
+/** The true time, on the clock that the loop's is a reading of. */
 export function nowMs(): number {
-  return Number(bigint()) / 1e6;
+  return EPOCH_MS + nowNs() / 1e6;
 }
 
 /** The loop's clock counts whole milliseconds, and may be a coarse one that lags by another. */

@@ -1,6 +1,7 @@
-import type { Ending } from '../child/launch';
-import { type Share, share } from './share';
-import type { Trial } from './trial';
+import type { Ending } from '../child/keeper';
+import type { Unwatched } from '../child/messages';
+import type { Trial } from '../child/trial';
+import { type Share, share } from '../common/share';
 
 export interface Outcome extends Ending {
   /** The output, or its start if `truncated`. */
@@ -35,6 +36,10 @@ export class Tally {
   trials: number = 0;
   /** Trials whose outcome came after `MAX_OUTCOMES` others. */
   ungrouped: number = 0;
+  /** Whether any trial started a Node, if that could be told. */
+  startedNode: boolean | undefined;
+  /** For each reason that a Node ran without the agent, the first such Node. */
+  readonly unwatched: Unwatched[] = [];
   readonly #groups = new Map<string, Group>();
   #room = ROOM_BYTES;
 
@@ -52,6 +57,11 @@ export class Tally {
 
   add(trial: Trial, token?: string): void {
     this.trials++;
+    this.startedNode ||= trial.startedNode;
+    for (const each of trial.unwatched) {
+      const known = this.unwatched.some(({ reason }) => reason === each.reason);
+      if (!known && this.unwatched.length < MAX_OUTCOMES) this.unwatched.push(each);
+    }
     const group = this.#groups.get(trial.key) ?? this.#open(trial);
     if (group === undefined) {
       this.ungrouped++;

@@ -1,11 +1,22 @@
+import { keyOf } from '../child/roster';
 import type { ProfileResult } from '../profile/profile';
 import type { Stall } from '../profile/stalls';
+import { programThreads, titleOf } from './cast';
 import { bar, joinLines, table, wrap } from './layout';
-import { causeOf, notesOf, phaseRows, placeOf, stallSummary } from './profile-prose';
+import {
+  causeOf,
+  inThread,
+  notesOf,
+  phaseRows,
+  placeOf,
+  stallSummary,
+  threadRows,
+} from './profile-prose';
 import { inPhaseColour, PENDING_NOTE, printable, type Style, versions } from './style';
 import { counted, duration, percent } from './units';
 
 const SHOWN_STALLS = 10;
+const SHOWN_THREADS = 12;
 const SHOWN_FRAMES = 5;
 
 function phaseTable(result: ProfileResult, style: Style): string[] {
@@ -17,11 +28,12 @@ function phaseTable(result: ProfileResult, style: Style): string[] {
   return table(rows, 'llrrrrrr');
 }
 
-/** Stalls in the same phase and function are shown once, so that a frequent one cannot hide the rest. */
+/** Stalls in the same thread, phase and function are shown once, so that a frequent one cannot hide the rest. */
 function distinct(stalls: Stall[]): Stall[][] {
   const groups = new Map<string, Stall[]>();
   for (const stall of stalls) {
     const key = JSON.stringify([
+      keyOf(stall),
       stall.phase,
       stall.stuck,
       stall.frames.slice(0, 2).map(({ file, line }) => [file, line]),
@@ -31,9 +43,10 @@ function distinct(stalls: Stall[]): Stall[][] {
   return [...groups.values()];
 }
 
-function renderStall([stall, ...others]: Stall[], style: Style): string[] {
+function renderStall([stall, ...others]: Stall[], result: ProfileResult, style: Style): string[] {
   if (stall === undefined) return [];
   const where = `${inPhaseColour(style, stall.phase)}, iteration ${stall.iteration}, at ${duration(stall.timeNs)}`;
+  const thread = inThread(stall, result);
   const frames = stall.frames
     .slice(0, SHOWN_FRAMES)
     .map((frame) => [
@@ -44,6 +57,7 @@ function renderStall([stall, ...others]: Stall[], style: Style): string[] {
   return [
     '',
     `${style.bold(duration(stall.durationNs))} in ${where}: ${causeOf(stall)}`,
+    ...(thread ? [`    ${printable(thread.trim())}`] : []),
     ...table(frames, 'rll').map((row) => `    ${row}`),
     ...(others.length > 0
       ? [style.dim(`    and ${counted(others.length, 'more stall')} like it among the worst`)]
@@ -51,21 +65,46 @@ function renderStall([stall, ...others]: Stall[], style: Style): string[] {
   ];
 }
 
-export function renderProfile(result: ProfileResult, style: Style): string {
-  const groups = distinct(result.stalls).filter(
-    ([stall], rank) => rank < SHOWN_STALLS || stall?.stuck,
+/** The worst groups, but each thread's worst before any thread's second, and all that were stuck. */
+function chooseGroups(groups: Stall[][]): Stall[][] {
+  const threadOf = ([stall]: Stall[]): string => keyOf(stall as Stall);
+  const worstOfThread = new Set(
+    new Map([...groups].reverse().map((each) => [threadOf(each), each])).values(),
   );
-  return joinLines([
+  const firsts = groups.filter((group) => worstOfThread.has(group));
+  const chosen = new Set([...new Set([...firsts, ...groups])].slice(0, SHOWN_STALLS));
+  return groups.filter((group) => chosen.has(group) || group[0]?.stuck);
+}
+
+function renderFigures(result: ProfileResult, style: Style): string[] {
+  const threads = threadRows(result, SHOWN_THREADS).map((row) => row.map(printable));
+  const main = programThreads(result)[0];
+  return [
     '',
     style.bold(
-      `${printable(result.script)}: ${counted(result.iterations, 'iteration')} in ${duration(result.durationNs)}, on ${versions(result)}`,
+      `${printable(titleOf(result))}: ${counted(result.iterations, 'iteration')} in ${duration(result.durationNs)}${printable(main ? inThread(main, result) : '')}, on ${versions(result)}`,
     ),
     '',
     ...phaseTable(result, style),
     style.dim(PENDING_NOTE),
+    ...(threads.length > 0 ? ['', ...table(threads, 'lrrrrrr')] : []),
+  ];
+}
+
+export function renderProfile(result: ProfileResult, style: Style): string {
+  const groups = chooseGroups(distinct(result.stalls));
+  const unshown = result.stallCount - groups.flat().length;
+  return joinLines([
+    ...(programThreads(result).length > 0 ? renderFigures(result, style) : []),
     '',
     style.bold(stallSummary(result)),
-    ...groups.flatMap((group) => renderStall(group, style)),
+    ...groups.flatMap((group) => renderStall(group, result, style)),
+    ...(unshown > 0
+      ? [
+          '',
+          style.dim(`Not shown: ${counted(unshown, 'other stall')}. --json has the 100 longest.`),
+        ]
+      : []),
     ...notesOf(result).flatMap((note) => ['', ...wrap(printable(note))]),
   ]);
 }

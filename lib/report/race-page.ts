@@ -1,5 +1,6 @@
 import type { RaceResult, RaceRun } from '../race/race';
 import type { SweepResult } from '../sweep/sweep';
+import { titleOf } from './cast';
 import { INTERRUPTED_NOTE } from './layout';
 import type { PageOutcome, RacePage, SweepPage } from './page/data';
 import * as prose from './race-prose';
@@ -34,7 +35,7 @@ function outcomesOf(run: RaceRun, result: RaceResult): PageOutcome[] {
 export function racePage(result: RaceResult): RacePage {
   return {
     kind: 'race',
-    title: `Outcomes of ${result.script}`,
+    title: `Outcomes of ${titleOf(result)}`,
     subtitle:
       prose.interferenceNote(result) ??
       'Each bar is a share of fresh processes, and its whisker is the 95% interval.',

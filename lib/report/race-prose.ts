@@ -1,9 +1,11 @@
 // What a race's result means, in words. Both the terminal and the page use them.
+
+import { share } from '../common/share';
 import { shellWord } from '../common/shell';
 import type { Explanation } from '../race/explain';
 import type { RaceResult, RaceRun } from '../race/race';
-import { share } from '../race/share';
 import type { Outcome } from '../race/tally';
+import { unwatchedNotes } from './cast';
 import { counted, percent } from './units';
 
 const INTERFERENCE = {
@@ -108,7 +110,7 @@ function forcing({ forced, trials }: RaceRun, { interference, children }: RaceRe
   if (!forced || trials === 0) return [];
   if (forced.length === 0) {
     return [
-      `Nothing was forced: ${NO_CONTEST}.${children ? '' : ' If the script runs its code in workers or child processes, add --children.'}`,
+      `Nothing was forced: ${NO_CONTEST}.${children ? '' : ' Workers and child processes were left alone; --children follows into them.'}`,
     ];
   }
   return forced.map((contest) => {
@@ -123,7 +125,12 @@ function forcing({ forced, trials }: RaceRun, { interference, children }: RaceRe
 }
 
 export function notesOf(run: RaceRun, result: RaceResult): string[] {
-  return [conclusion(run, result), ...forcing(run, result), ...explanations(run)];
+  const noNode = `'${result.script}' was not seen to start any Node, so these outcomes are not of an event loop.`;
+  return [
+    conclusion(run, result),
+    ...(run.startedNode === false ? [noNode] : [...forcing(run, result), ...explanations(run)]),
+    ...unwatchedNotes(run.unwatched),
+  ];
 }
 
 export function replayCommand(
@@ -136,7 +143,7 @@ export function replayCommand(
     ...['uvscope', 'race', '--replay', replay],
     ...(run.path === process.execPath ? [] : ['--node', run.path]),
     ...(result.by === 'output' ? [] : ['--by', result.by]),
-    ...(result.children ? ['--children'] : []),
+    result.children ? '--children' : '--no-children',
     ...[result.script, ...result.args],
   ];
   return words.map(shellWord).join(' ');

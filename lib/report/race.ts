@@ -1,5 +1,6 @@
 import type { RaceResult, RaceRun } from '../race/race';
 import type { Outcome } from '../race/tally';
+import { titleOf } from './cast';
 import { bar, INTERRUPTED_NOTE, joinLines, table, wrap } from './layout';
 import * as prose from './race-prose';
 import { plainText, printable, type Style, versions } from './style';
@@ -55,7 +56,7 @@ function renderRun(run: RaceRun, result: RaceResult, style: Style): string[] {
   });
   const hidden = run.outcomes.length - shown.length;
   return [
-    style.bold(`${printable(result.script)} on ${versions(run)}`),
+    style.bold(`${printable(titleOf(result))} on ${versions(run)}`),
     ...outcomes,
     ...(hidden > 0 ? ['', `and ${counted(hidden, 'rarer outcome')}, which --json lists`] : []),
     ...prose.notesOf(run, result).flatMap((note) => ['', ...wrap(note)]),

@@ -1,10 +1,13 @@
+import type { Cast } from '../child/roster';
 import { PHASES } from '../loop/phase';
 import type { ProfileResult } from '../profile/profile';
 import type { TraceResult } from '../trace/trace';
+import { programThreads, threadName, titleOf } from './cast';
 import { ASLEEP, type PageSpan, type TimelinePage } from './page/data';
 import { notesOf, phaseRows, stallSummary } from './profile-prose';
-import { MARKERS_NOTE, PENDING_NOTE, plainText, versions } from './style';
+import { PENDING_NOTE, plainText, versions } from './style';
 import { type Mark, profileTimeline, type Timeline, traceTimeline } from './timeline';
+import { traceNotes } from './trace';
 import { counted, duration } from './units';
 
 const LONGEST_TEXT = 2000;
@@ -33,11 +36,19 @@ function lanesAndItems({
   };
 }
 
+function lanesNote(result: Cast): string[] {
+  const [main, other] = programThreads(result);
+  if (!main || !other) return [];
+  return [
+    `The spans are those of ${threadName(main, result.threads)}. The marks are of every thread, and their details say which.`,
+  ];
+}
+
 export function tracePage(result: TraceResult): TimelinePage {
   const { lines, entries } = result.dropped;
   return {
     kind: 'trace',
-    title: `Trace of ${result.script}`,
+    title: `Trace of ${titleOf(result)}`,
     subtitle: `${counted(result.lines.length, 'line')}, on ${versions(result)}`,
     ...lanesAndItems(traceTimeline(result)),
     table: [],
@@ -46,7 +57,8 @@ export function tracePage(result: TraceResult): TimelinePage {
       ...(lines + entries > 0
         ? [`The last ${counted(lines, 'line')} and ${counted(entries, 'phase visit')} did not fit.`]
         : []),
-      ...(result.precision === 'exact' ? [] : [MARKERS_NOTE]),
+      ...lanesNote(result),
+      ...traceNotes(result),
     ],
   };
 }
@@ -58,10 +70,15 @@ export function profilePage(result: ProfileResult): TimelinePage {
       : '';
   return {
     kind: 'profile',
-    title: `Profile of ${result.script}`,
+    title: `Profile of ${titleOf(result)}`,
     subtitle: `${counted(result.iterations, 'iteration')} in ${duration(result.durationNs)}, on ${versions(result)}. ${stallSummary(result)}`,
     ...lanesAndItems(profileTimeline(result)),
     table: phaseRows(result).map(({ cells }) => cells),
-    notes: [...notesOf(result), PENDING_NOTE, `Spans under 10 µs are not drawn${left}.`],
+    notes: [
+      ...lanesNote(result),
+      ...notesOf(result),
+      PENDING_NOTE,
+      `Spans under 10 µs are not drawn${left}.`,
+    ],
   };
 }

@@ -2,8 +2,10 @@
 import type { Position } from '../loop/phase';
 import type { Span } from '../profile/collector';
 import type { ProfileResult } from '../profile/profile';
+import type { TraceEvent } from '../trace/decoder';
 import type { TraceResult } from '../trace/trace';
-import { causeOf, placeOf } from './profile-prose';
+import { threadName } from './cast';
+import { causeOf, inThread, placeOf } from './profile-prose';
 
 /** A printed line, which has no length, or a stall. */
 export interface Mark extends Position {
@@ -19,7 +21,7 @@ export interface Timeline {
   script: string;
   pid: number;
   originNs: number;
-  /** Both are in order of time. */
+  /** Both are in order of time. The spans are the main thread's, and the marks every thread's. */
   spans: Span[];
   marks: Mark[];
 }
@@ -64,18 +66,24 @@ function spansOf({ entries, lines, dropped }: TraceResult): Span[] {
 export function traceTimeline(result: TraceResult): Timeline {
   // A line that was written in parts ends, and so is listed, after others that began later.
   const lines = [...result.lines].sort((a, b) => a.timeNs - b.timeNs);
-  const marks = lines.map(({ phase, iteration, timeNs, text, via, stream }): Mark => {
-    return {
-      phase,
-      iteration,
-      timeNs,
-      durationNs: 0,
-      kind: `${stream}, via ${via}`,
-      text,
-      details: [],
-    };
-  });
-  return { ...result, spans: spansOf({ ...result, lines }), marks };
+  const several = result.threads.length > 1;
+  const marks = lines.map(
+    ({ phase, iteration, timeNs, text, via, stream, pid, threadId }): Mark => {
+      const known = several && pid !== null && threadId !== null;
+      return {
+        phase,
+        iteration,
+        timeNs,
+        durationNs: 0,
+        kind: `${stream}, via ${via}`,
+        text,
+        details: known ? [`in ${threadName({ pid, threadId }, result.threads)}`] : [],
+      };
+    },
+  );
+  const isMains = ({ pid, threadId }: TraceEvent): boolean => pid === result.pid && threadId === 0;
+  const ofMain = { lines: lines.filter(isMains), entries: result.entries.filter(isMains) };
+  return { ...result, spans: spansOf({ ...result, ...ofMain }), marks };
 }
 
 export function profileTimeline(result: ProfileResult): Timeline {
@@ -84,7 +92,7 @@ export function profileTimeline(result: ProfileResult): Timeline {
     const details = frames.map(
       (frame) => `${Math.round(100 * frame.total)}% ${frame.name} ${placeOf(frame)}`,
     );
-    const text = `${frames[0] ? `${frames[0].name}: ` : ''}${causeOf(stall)}`;
+    const text = `${frames[0] ? `${frames[0].name}: ` : ''}${causeOf(stall)}${inThread(stall, result)}`;
     return { phase, iteration, timeNs, durationNs, kind: 'stall', text, details };
   });
   return { ...result, marks: marks.sort((a, b) => a.timeNs - b.timeNs) };

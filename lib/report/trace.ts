@@ -1,15 +1,36 @@
-import { PHASES, PLACES, type Place } from '../loop/phase';
+import { mainThread, type Thread, type ThreadId } from '../child/roster';
+import { PHASES, PLACES } from '../loop/phase';
 import type { TraceEvent } from '../trace/decoder';
 import type { TraceLine } from '../trace/lines';
 import type { TraceResult } from '../trace/trace';
+import { castNotes, scriptName, threadName } from './cast';
+import { joinLines, wrap } from './layout';
 import { inPhaseColour, MARKERS_NOTE, printable, type Style, versions } from './style';
 import { duration } from './units';
 
+/** The width of the columns between the time and the bar. */
+const PLACE_WIDTH = 33;
+
+export function traceNotes(result: TraceResult): string[] {
+  return [
+    ...castNotes(result),
+    ...(result.stdoutClosed
+      ? ["The trace's reader went away, so the program's stdout was closed."]
+      : []),
+    ...(result.precision === 'exact' ? [] : [MARKERS_NOTE]),
+  ];
+}
+
 /** Renders a trace as it comes. Each row has a track with a dot for every phase, and its own lit. */
 export class TraceText {
+  /** The threads so far. It must be kept up to date. */
+  threads: readonly Thread[] = [];
   readonly #style: Style;
   readonly #tracks: Record<string, string> = {};
   #section: number | string | undefined;
+  /** The threads that have had a row. It stays empty for as long as only the main one has. */
+  readonly #introduced = new Set<string>();
+  #speaker: Thread | undefined;
 
   constructor(style: Style) {
     this.#style = style;
@@ -31,34 +52,77 @@ export class TraceText {
 
   event(event: TraceEvent): string {
     const { dim } = this.#style;
-    if ('text' in event) return `${this.#rule(event)}${this.line(event)}\n`;
+    const before = this.#introduce(event) + this.#rule(event);
+    if ('text' in event) return `${before}${this.line(event)}\n`;
+    const tag = this.#tag(event);
     const slept =
       event.sleptNs > 0
-        ? `${' '.repeat(25)}${dim(`asleep in poll for ${duration(event.sleptNs)}`)}\n`
+        ? `${' '.repeat(25)}${dim(`asleep in poll for ${duration(event.sleptNs)}`)}${tag && ` ${tag}`}\n`
         : '';
-    return `${slept}${this.#rule(event)}${this.#place(event).trimEnd()}\n`;
+    return `${slept}${before}${`${this.#place(event)}${' '.repeat(12)}${tag}`.trimEnd()}\n`;
   }
 
   line(line: TraceLine): string {
-    const bar = line.stream === 'stdout' ? this.#style.dim('│') : this.#style.red('!');
-    return `${this.#place(line)}  ${line.via.padEnd(9)} ${bar} ${printable(line.text)}`;
+    const { dim, red } = this.#style;
+    const bar = line.stream === 'stdout' ? dim('│') : red('!');
+    const speaker = this.#speakerOf(line);
+    // A launcher's phases are of no interest.
+    const place = speaker?.launcher
+      ? `${this.#time(line)} ${dim(printable(scriptName(speaker)).padStart(PLACE_WIDTH))} `
+      : `${this.#place(line)}  ${line.via.padEnd(9)} ${this.#tag(line)}`;
+    return `${place}${bar} ${printable(line.text)}`;
   }
 
   ending(result: TraceResult): string {
     const ending = result.signal ? `Ended by ${result.signal}` : `Exit code ${result.exitCode}`;
-    const note = result.precision === 'exact' ? '' : `\n${MARKERS_NOTE}`;
-    return `${this.#style.dim(`${ending}, on ${versions(result)}.`)}${note}\n`;
+    const on = result.threads.length > 0 ? `, on ${versions(result)}` : '';
+    const notes = traceNotes(result).flatMap((note) => wrap(printable(note)));
+    return joinLines([this.#style.dim(`${ending}${on}.`), ...notes]);
   }
 
-  #place({ timeNs, iteration, phase }: TraceEvent): string {
-    const time = this.#style.dim((timeNs / 1e6).toFixed(2).padStart(9));
-    return `${time} ${String(iteration).padStart(5)}  ${this.#tracks[phase]}`;
+  #speakerOf({ pid, threadId }: TraceEvent): Thread | undefined {
+    const matches = (thread: Thread | undefined): boolean =>
+      thread?.pid === pid && thread.threadId === threadId;
+    if (pid === null) return undefined;
+    if (!matches(this.#speaker)) this.#speaker = this.threads.findLast(matches);
+    return this.#speaker;
   }
 
-  /** A line across the table where the loop goes round, starts or ends. */
-  #rule({ phase, iteration }: { phase: Place; iteration: number }): string {
+  #time({ timeNs }: TraceEvent): string {
+    return this.#style.dim((timeNs / 1e6).toFixed(2).padStart(9));
+  }
+
+  #place(event: TraceEvent): string {
+    return `${this.#time(event)} ${String(event.iteration).padStart(5)}  ${this.#tracks[event.phase]}`;
+  }
+
+  /** Names the thread on every row, from the first row that is not the main thread's. */
+  #tag({ pid, threadId }: TraceEvent): string {
+    if (this.#introduced.size === 0) return '';
+    return `${this.#style.dim((pid === null ? '' : tagOf({ pid, threadId: threadId ?? 0 })).padEnd(9))} `;
+  }
+
+  /** Says what a tag stands for, before its first use. */
+  #introduce(event: TraceEvent): string {
+    if (event.pid === null) return '';
+    const [speaker, main] = [this.#speakerOf(event), mainThread(this.threads)];
+    if (speaker?.launcher || (speaker === main && this.#introduced.size === 0)) return '';
+    let rows = '';
+    for (const id of [main, event] as ThreadId[]) {
+      if (this.#introduced.has(tagOf(id))) continue;
+      this.#introduced.add(tagOf(id));
+      rows += `${this.#style.dim(`${' '.repeat(10)}${tagOf(id)} is ${printable(threadName(id, this.threads))}`)}\n`;
+    }
+    return rows;
+  }
+
+  /** A line across the table where the main thread's loop goes round, starts or ends. */
+  #rule(event: TraceEvent): string {
+    const { phase, iteration } = event;
     const section = phase === 'main' || phase === 'outside' ? phase : iteration;
-    if (phase === 'unknown' || section === this.#section) return '';
+    // With several loops in the table, one loop's iterations would only confuse.
+    if (phase === 'unknown' || section === this.#section || this.#introduced.size > 0) return '';
+    if (this.#speakerOf(event)?.launcher) return '';
     this.#section = section;
     const names = {
       main: 'before the loop',
@@ -68,4 +132,8 @@ export class TraceText {
     const name = names[section as keyof typeof names] ?? `iteration ${section}`;
     return `${this.#style.dim(`── ${name} `.padEnd(44, '─'))}\n`;
   }
+}
+
+function tagOf({ pid, threadId }: ThreadId): string {
+  return threadId === 0 ? String(pid) : `${pid}:${threadId}`;
 }

@@ -1,4 +1,4 @@
-import type { Share } from '../race/share';
+import type { Share } from '../common/share';
 
 /** A duration to three figures, in the unit that suits it. */
 export function duration(ns: number): string {

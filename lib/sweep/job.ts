@@ -1,5 +1,5 @@
-import { serveJob } from '../child/inside';
-import { countTimerWins } from './trials';
+import { serveJob } from '../child/serve';
+import { countTimerWins } from '../inside/timer-race';
 
 export interface SweepInput {
   gapsUs: readonly number[];

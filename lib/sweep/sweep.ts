@@ -1,7 +1,7 @@
 import { checkWorkOptions, runJob, type WorkOptions } from '../child/job';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
+import { type Share, share } from '../common/share';
 import { checkInteger, checkIntegers } from '../common/validate';
-import { type Share, share } from '../race/share';
 import type { SweepBatch, SweepInput } from './job';
 
 export interface SweepOptions extends WorkOptions {

@@ -1,46 +1,58 @@
 import fs from 'node:fs';
 import type { Writable } from 'node:stream';
 
-/** Returns false if it did not take the bytes, which are then written as they would have been. */
-type Print = (fd: 1 | 2, bytes: Uint8Array) => boolean;
+/**
+ * `chunk` is what `bytes` were given as. Returns false if it did not take them, and they are then
+ * written as they would have been.
+ */
+export type Print = (fd: 1 | 2, bytes: Uint8Array, chunk?: unknown) => boolean;
 
-function toBytes(data: string | ArrayBufferView, encoding?: unknown): Uint8Array {
+export function toBytes(data: string | ArrayBufferView, encoding?: unknown): Uint8Array {
   if (typeof data !== 'string')
     return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   return Buffer.from(data, typeof encoding === 'string' ? (encoding as BufferEncoding) : 'utf8');
 }
 
-/** The stream completes its writes at once, as it does on a file or a terminal. */
-function divert(stream: Writable, fd: 1 | 2, print: Print): void {
-  const { _write, _writev } = stream;
-  const methods: Pick<Writable, '_write' | '_writev' | '_final'> = {
-    _write(chunk, encoding, done) {
-      if (print(fd, toBytes(chunk, encoding))) done();
-      else _write.call(stream, chunk, encoding, done);
-    },
-    _writev(chunks, done) {
-      const bytes = Buffer.concat(chunks.map(({ chunk, encoding }) => toBytes(chunk, encoding)));
-      if (print(fd, bytes)) done();
-      else _writev?.call(stream, chunks, done);
-    },
-    // Ending one stream must not shut the socket that carries both.
-    _final: (done) => done(),
-  };
-  for (const [name, value] of Object.entries(methods)) {
-    Object.defineProperty(stream, name, { value, configurable: true, writable: true });
+/** Replaces a method on one object, where no listing of its properties will show it. */
+export function replace(owner: object, name: string, value: unknown): void {
+  Object.defineProperty(owner, name, { value, configurable: true, writable: true });
+}
+
+/** Calls `onMade` when Node makes stdout or stderr. Making one sooner would shift the odds of a race. */
+export function onStream(onMade: (stream: Writable, fd: 1 | 2) => void): void {
+  for (const [name, fd] of [
+    ['stdout', 1],
+    ['stderr', 2],
+  ] as const) {
+    const original = Object.getOwnPropertyDescriptor(process, name) as PropertyDescriptor;
+    let made = false;
+    Object.defineProperty(process, name, {
+      ...original,
+      get(): Writable {
+        const stream = original.get?.call(process) as Writable;
+        if (!made) onMade(stream, fd);
+        made = true;
+        return stream;
+      },
+    });
   }
 }
 
-/** Node makes the stream on first use. Making it sooner would shift the odds of a race. */
-function captureStream(name: 'stdout' | 'stderr', fd: 1 | 2, print: Print): void {
-  const original = Object.getOwnPropertyDescriptor(process, name) as PropertyDescriptor;
-  Object.defineProperty(process, name, {
-    ...original,
-    get(): Writable {
-      Object.defineProperty(process, name, original);
-      divert(process[name], fd, print);
-      return process[name];
-    },
+/** Diverts `process.stdout` and `process.stderr`. They then complete each write at once, as on a file. */
+export function captureStreams(print: Print): void {
+  onStream((stream, fd) => {
+    const { _write, _writev } = stream;
+    const write: Writable['_write'] = (chunk, encoding, done) => {
+      if (print(fd, toBytes(chunk, encoding), chunk)) done();
+      else _write.call(stream, chunk, encoding, done);
+    };
+    const writeMany: Writable['_writev'] = (chunks, done) => {
+      const bytes = Buffer.concat(chunks.map(({ chunk, encoding }) => toBytes(chunk, encoding)));
+      if (print(fd, bytes)) done();
+      else _writev?.call(stream, chunks, done);
+    };
+    replace(stream, '_write', write);
+    if (_writev) replace(stream, '_writev', writeMany);
   });
 }
 
@@ -69,10 +81,8 @@ function captureFunction(
   Object.assign(fs, { [name]: new Proxy(fs[name] as () => unknown, { apply }) });
 }
 
-/** Sends to `print` what JavaScript on this thread writes synchronously to stdout and stderr. */
-export function captureOutput(print: Print): void {
-  captureStream('stdout', 1, print);
-  captureStream('stderr', 2, print);
+/** Diverts what this thread writes to descriptors 1 and 2 with the synchronous functions of `fs`. */
+export function captureSyncWrites(print: Print): void {
   captureFunction('writeSync', print, (data, [first, second]) =>
     typeof data === 'string' ? toBytes(data, second) : select(toBytes(data), first, second),
   );

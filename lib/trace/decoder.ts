@@ -1,47 +1,69 @@
+import type { Peer, Roster, ThreadId } from '../child/roster';
 import { type Phase, type PhaseEntry, unpack } from '../loop/phase';
-import { type Frame, FrameKind, FrameReader, VIAS, type Via } from './frames';
+import { VIAS, type Via } from '../loop/via';
+import { FRAME_KINDS, type Frame, FrameReader, STREAMS, type Stream } from './frames';
 import { type Label, LineJoiner, type TraceLine } from './lines';
+import { QueuedLabels } from './queued';
 
-export interface TraceEntry extends PhaseEntry {
-  /** How long the loop slept since the entry before, which was then the entry to poll. */
+export interface TraceEntry extends PhaseEntry, ThreadId {
+  /** How long the loop slept since its entry before, which was then the entry to poll. */
   sleptNs: number;
 }
 
 /** A line has `text`, and an entry has not. */
 export type TraceEvent = TraceLine | TraceEntry;
 
-/** Turns what a traced process writes into lines and phase entries. */
-export class TraceDecoder {
-  /** Known once the agent has started. */
-  start: { originNs: number; exact: boolean } | undefined;
-  #events: TraceEvent[] = [];
-  readonly #frames: FrameReader;
-  readonly #stdout = new LineJoiner('stdout', (line) => this.#events.push(line));
-  readonly #stderr = new LineJoiner('stderr', (line) => this.#events.push(line));
-  #iteration = 0;
-  #timeNs = 0;
-  #sleptNs = 0;
+interface Speaker {
+  /** What the thread's times lack of the trace's. */
+  offsetNs: number;
+  /** All its loop's sleep, at its last entry. */
+  sleptNs: number;
+  /** For a worker, by the index of each stream. */
+  queued: QueuedLabels[];
+}
 
-  constructor(mark: string) {
-    this.#frames = new FrameReader(mark, (frame, payload) => this.#receive(frame, payload));
+/** Turns what a traced program writes into lines and phase entries. */
+export class TraceDecoder {
+  /** Whether every thread's probe has been exact all along. */
+  exact: boolean = true;
+  readonly #roster: Roster;
+  readonly #readers: Record<Stream | 'channel', FrameReader>;
+  readonly #joiners = STREAMS.map(
+    (stream) => new LineJoiner(stream, (line) => this.#events.push(line)),
+  );
+  readonly #speakers = new WeakMap<Peer, Speaker>();
+  #events: TraceEvent[] = [];
+  #latest = { iteration: 0, timeNs: 0 };
+
+  constructor(mark: string, roster: Roster) {
+    this.#roster = roster;
+    const reader = (stream: Stream): FrameReader =>
+      new FrameReader(mark, (frame, payload) =>
+        frame ? this.#receive(frame, payload) : this.#receiveUnlabelled(stream, payload),
+      );
+    this.#readers = {
+      stdout: reader('stdout'),
+      stderr: reader('stderr'),
+      channel: reader('stdout'),
+    };
+  }
+
+  /** On the run's clock: the origin of the first Node's `performance.now()`. */
+  get originNs(): number {
+    const [first] = this.#roster.threads;
+    return first ? this.#roster.originOf(this.#roster.find(first) as Peer) : 0;
   }
 
   get unfinished(): TraceLine | undefined {
-    return this.#stdout.unfinished ?? this.#stderr.unfinished;
+    return this.#joiners.map((joiner) => joiner.unfinished).find((line) => line);
   }
 
-  readStdout(chunk: Buffer): void {
-    this.#frames.push(chunk);
-  }
-
-  readStderr(chunk: Buffer): void {
-    this.#stderr.push(chunk, this.#unlabelled());
+  read(source: Stream | 'channel', chunk: Buffer): void {
+    this.#readers[source].push(chunk);
   }
 
   end(): void {
-    this.#frames.end();
-    this.#stdout.end();
-    this.#stderr.end();
+    for (const part of [...Object.values(this.#readers), ...this.#joiners]) part.end();
   }
 
   /** The events since the last call. */
@@ -51,32 +73,51 @@ export class TraceDecoder {
     return events;
   }
 
-  #unlabelled(): Label {
-    return { phase: 'unknown', iteration: this.#iteration, via: 'unknown', timeNs: this.#timeNs };
+  #receiveUnlabelled(stream: Stream, bytes: Buffer): void {
+    const label: Label = {
+      phase: 'unknown',
+      via: 'unknown',
+      ...this.#latest,
+      pid: null,
+      threadId: null,
+    };
+    this.#joiners[STREAMS.indexOf(stream)]?.push(bytes, label);
   }
 
-  #receive(frame: Frame | undefined, payload: Buffer): void {
-    if (frame === undefined) {
-      this.#stdout.push(payload, this.#unlabelled());
-    } else if (frame.kind === FrameKind.start) {
-      this.start = { originNs: frame.timeNs, exact: frame.flag === 1 };
-    } else {
-      const { kind, flag, position, timeNs, sleptNs } = frame;
-      const { phase, iteration } = unpack(position);
-      this.#iteration = iteration;
-      this.#timeNs = timeNs;
-      if (kind === FrameKind.entry) {
-        this.#events.push({
-          phase: phase as Phase,
-          iteration,
-          timeNs,
-          sleptNs: sleptNs - this.#sleptNs,
-        });
-        this.#sleptNs = sleptNs;
-      } else {
-        const lines = kind === FrameKind.stdout ? this.#stdout : this.#stderr;
-        lines.push(payload, { phase, iteration, via: VIAS[flag] as Via, timeNs });
-      }
+  #speakerOf(id: ThreadId): Speaker | undefined {
+    const peer = this.#roster.find(id);
+    if (peer && !this.#speakers.has(peer)) {
+      const queued = STREAMS.map(() => new QueuedLabels());
+      this.#speakers.set(peer, { offsetNs: peer.offsetNs - this.originNs, sleptNs: 0, queued });
     }
+    return peer && this.#speakers.get(peer);
+  }
+
+  #receive(frame: Frame, payload: Buffer): void {
+    const { pid, threadId } = frame;
+    const kind = FRAME_KINDS[frame.kind];
+    const speaker = this.#speakerOf(frame);
+    this.exact &&= frame.exact === 1;
+    if (!speaker) this.#receiveUnlabelled(STREAMS[frame.stream] as Stream, payload);
+    if (!speaker || kind === 'start') return;
+    const { phase, iteration } = unpack(frame.position);
+    const timeNs = frame.timeNs + speaker.offsetNs;
+    this.#latest = { iteration, timeNs };
+    if (kind === 'entry') {
+      const sleptNs = frame.sleptNs - speaker.sleptNs;
+      this.#events.push({ phase: phase as Phase, iteration, timeNs, sleptNs, pid, threadId });
+      speaker.sleptNs = frame.sleptNs;
+      return;
+    }
+    const via = VIAS[frame.via] as Via;
+    const label = this.#labelOfWorker(frame) ?? { phase, iteration, via, timeNs, pid, threadId };
+    if (kind === 'queued') speaker.queued[frame.stream]?.add(frame.offset, label);
+    else this.#joiners[frame.stream]?.push(payload, label);
+  }
+
+  /** For text that the sender is passing on, the label that the worker gave it. */
+  #labelOfWorker({ pid, fromThreadId, fromStream, fromOffset }: Frame): Label | undefined {
+    if (fromThreadId === 0) return undefined;
+    return this.#speakerOf({ pid, threadId: fromThreadId })?.queued[fromStream]?.at(fromOffset);
   }
 }

@@ -1,63 +1,126 @@
-// How the agent labels output. Frames travel on the script's own stdout, so that they stay in order
-// with whatever else writes there, such as a child process. Each is one write, and small enough that
-// the system never mixes it with another writer's.
+// How an agent labels output. Frames travel on the program's own stdout, so that they stay in order
+// with whatever else writes there, such as a shell. Each is one write, and small enough that the
+// system never mixes it with another writer's.
 
-/** What was running when a line was printed. */
-export const VIAS = ['callback', 'tick', 'microtask', 'unknown'] as const;
-export type Via = (typeof VIAS)[number];
+/**
+ * - `start`: the thread's agent is running.
+ * - `text`: the payload was printed.
+ * - `queued`: a worker wrote text, which will be printed when its parent passes that on.
+ * - `entry`: a phase was entered.
+ */
+export const FRAME_KINDS = ['start', 'text', 'queued', 'entry'] as const;
 
-/** 1 and 2 are the descriptors. `start` gives the clock's origin, and says if the probe is exact. */
-export const FrameKind = { start: 0, stdout: 1, stderr: 2, entry: 3 } as const;
+export const STREAMS = ['stdout', 'stderr'] as const;
+export type Stream = (typeof STREAMS)[number];
+
+/** A place in all that one worker has written to one of its streams. */
+export interface WorkerText {
+  threadId: number;
+  stream: Stream;
+  offset: number;
+}
 
 export interface Frame {
+  /** An index into `FRAME_KINDS`. */
   kind: number;
-  /** An index into `VIAS`, or for `start`, 1 if the probe is exact. */
-  flag: number;
+  /** An index into `STREAMS`. */
+  stream: number;
+  /** An index into `VIAS`. */
+  via: number;
+  /** 1 if the probe's precision was exact. */
+  exact: number;
+  pid: number;
+  threadId: number;
   position: number;
+  /** On the clock of the sender's process. */
   timeNs: number;
   /** For an entry, all the loop's sleep so far. */
   sleptNs: number;
+  /** For queued text, how many bytes the worker had written to the stream before. */
+  offset: number;
+  /** If the text is a worker's, which the sender is only passing on, its `WorkerText`. If not, 0. */
+  fromThreadId: number;
+  fromStream: number;
+  fromOffset: number;
 }
 
 /** A frame opens with a random mark. Its first byte is one that UTF-8 never has. */
 const MARK_BYTES = 8;
-const HEADER_BYTES = MARK_BYTES + 28;
-const FRAME_BYTES = 4096;
+/** Where each field is, after the mark. `length` is the payload's. */
+const AT = {
+  ...{ kind: 8, stream: 9, via: 10, exact: 11, fromStream: 12, length: 14 },
+  ...{ pid: 16, threadId: 20, fromThreadId: 24 },
+  ...{ position: 28, timeNs: 36, sleptNs: 44, offset: 52, fromOffset: 60 },
+} as const;
+const HEADER_BYTES = 68;
+/** PIPE_BUF. */
+const FRAME_BYTES = process.platform === 'linux' ? 4096 : 512;
 
 export function newMark(): string {
   return `ff${Math.random().toString(16).slice(2, 16).padEnd(14, '0')}`;
 }
 
+/** Writes the first `length` bytes, and returns whether it could. */
+export type Send = (bytes: Buffer, length: number) => boolean;
+
 export class FrameWriter {
   readonly #buffer = Buffer.alloc(FRAME_BYTES);
-  readonly #send: (bytes: Buffer, length: number) => void;
+  readonly #view = new DataView(this.#buffer.buffer);
 
-  constructor(mark: string, send: (bytes: Buffer, length: number) => void) {
+  constructor(mark: string) {
     this.#buffer.write(mark, 'hex');
-    this.#send = send;
   }
 
-  write({ kind, flag, position, timeNs, sleptNs }: Frame, payload?: Uint8Array): void {
-    const buffer = this.#buffer;
-    buffer[MARK_BYTES] = kind;
-    buffer[MARK_BYTES + 1] = flag;
-    buffer.writeDoubleLE(position, MARK_BYTES + 4);
-    buffer.writeDoubleLE(timeNs, MARK_BYTES + 12);
-    buffer.writeDoubleLE(sleptNs, MARK_BYTES + 20);
+  /** A long payload takes several frames. Returns false if the first could not be sent. */
+  write(frame: Frame, payload: Uint8Array | undefined, send: Send): boolean {
+    const [buffer, view] = [this.#buffer, this.#view];
+    view.setUint8(AT.kind, frame.kind);
+    view.setUint8(AT.stream, frame.stream);
+    view.setUint8(AT.via, frame.via);
+    view.setUint8(AT.exact, frame.exact);
+    view.setUint8(AT.fromStream, frame.fromStream);
+    view.setUint32(AT.pid, frame.pid);
+    view.setUint32(AT.threadId, frame.threadId);
+    view.setUint32(AT.fromThreadId, frame.fromThreadId);
+    view.setFloat64(AT.position, frame.position);
+    view.setFloat64(AT.timeNs, frame.timeNs);
+    view.setFloat64(AT.sleptNs, frame.sleptNs);
+    view.setFloat64(AT.offset, frame.offset);
+    view.setFloat64(AT.fromOffset, frame.fromOffset);
     const total = payload?.length ?? 0;
     let done = 0;
     do {
       const length = Math.min(total - done, FRAME_BYTES - HEADER_BYTES);
-      buffer.writeUInt16LE(length, MARK_BYTES + 2);
-      if (payload)
+      view.setUint16(AT.length, length);
+      if (payload) {
         buffer.set(
           length === total ? payload : payload.subarray(done, done + length),
           HEADER_BYTES,
         );
-      this.#send(buffer, HEADER_BYTES + length);
+      }
+      if (!send(buffer, HEADER_BYTES + length)) return done > 0;
       done += length;
     } while (done < total);
+    return true;
   }
+}
+
+function readFrame(view: DataView, start: number): Frame {
+  return {
+    kind: view.getUint8(start + AT.kind),
+    stream: view.getUint8(start + AT.stream),
+    via: view.getUint8(start + AT.via),
+    exact: view.getUint8(start + AT.exact),
+    fromStream: view.getUint8(start + AT.fromStream),
+    pid: view.getUint32(start + AT.pid),
+    threadId: view.getUint32(start + AT.threadId),
+    fromThreadId: view.getUint32(start + AT.fromThreadId),
+    position: view.getFloat64(start + AT.position),
+    timeNs: view.getFloat64(start + AT.timeNs),
+    sleptNs: view.getFloat64(start + AT.sleptNs),
+    offset: view.getFloat64(start + AT.offset),
+    fromOffset: view.getFloat64(start + AT.fromOffset),
+  };
 }
 
 /** Splits a stream into frames and the bytes between them, which come with no frame. */
@@ -73,29 +136,25 @@ export class FrameReader {
 
   push(chunk: Buffer): void {
     const bytes = this.#rest.length > 0 ? Buffer.concat([this.#rest, chunk]) : chunk;
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     let at = 0;
     for (;;) {
       const start = this.#findMark(bytes, at);
       if (start > at) this.#receive(undefined, bytes.subarray(at, start));
       at = start;
       if (start + HEADER_BYTES > bytes.length) break;
-      const end = start + HEADER_BYTES + bytes.readUInt16LE(start + MARK_BYTES + 2);
+      const end = start + HEADER_BYTES + view.getUint16(start + AT.length);
       if (end > bytes.length) break;
-      const frame = {
-        kind: bytes[start + MARK_BYTES] as number,
-        flag: bytes[start + MARK_BYTES + 1] as number,
-        position: bytes.readDoubleLE(start + MARK_BYTES + 4),
-        timeNs: bytes.readDoubleLE(start + MARK_BYTES + 12),
-        sleptNs: bytes.readDoubleLE(start + MARK_BYTES + 20),
-      };
-      this.#receive(frame, bytes.subarray(start + HEADER_BYTES, end));
+      this.#receive(readFrame(view, start), bytes.subarray(start + HEADER_BYTES, end));
       at = end;
     }
     this.#rest = bytes.subarray(at);
   }
 
+  /** What is left is text if it only began like a mark. Part of a frame, in a pipe that was closed, is not. */
   end(): void {
-    if (this.#rest.length > 0) this.#receive(undefined, this.#rest);
+    const { length } = this.#rest;
+    if (length > 0 && length < MARK_BYTES) this.#receive(undefined, this.#rest);
   }
 
   /** Where the next mark begins, even one that the end of `bytes` cuts short. */

@@ -1,66 +1,90 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Position } from '../loop/phase';
-import type { Via } from './frames';
+import type { Via } from '../loop/via';
+import type { Stream } from './frames';
 
 /** Where a line's first character was written. */
 export interface Label extends Position {
   via: Via;
-  /** From the script's `performance.now()` origin. For an `unknown` line, the last time known. */
+  /** From the first Node's `performance.now()` origin. For an `unknown` line, the last time known. */
   timeNs: number;
+  /** Both are `null` for text that no agent saw being written. */
+  pid: number | null;
+  threadId: number | null;
 }
 
 export interface TraceLine extends Label {
   text: string;
-  stream: 'stdout' | 'stderr';
+  stream: Stream;
 }
 
 /** A longer line is split, so that output with no line breaks cannot use up memory. */
 const MAX_LINE = 1 << 24;
 
-/** Joins one stream's writes into lines. */
-export class LineJoiner {
-  readonly #stream: TraceLine['stream'];
-  readonly #emit: (line: TraceLine) => void;
-  readonly #decoder = new StringDecoder('utf8');
-  #text = '';
-  #label: Label | undefined;
+/** A line that has begun and not ended. */
+interface Open {
+  label: Label;
+  text: string;
+  decoder: StringDecoder;
+}
 
-  constructor(stream: TraceLine['stream'], emit: (line: TraceLine) => void) {
+/** Joins one stream's writes into lines. Each thread has a line of its own, so none are mixed. */
+export class LineJoiner {
+  readonly #stream: Stream;
+  readonly #emit: (line: TraceLine) => void;
+  /** In the order of their last writes. */
+  readonly #open: Open[] = [];
+
+  constructor(stream: Stream, emit: (line: TraceLine) => void) {
     this.#stream = stream;
     this.#emit = emit;
   }
 
-  /** The line that has begun and not ended, if any. */
+  /** The latest line that has begun and not ended, if any. */
   get unfinished(): TraceLine | undefined {
-    return this.#label && this.#line(this.#text, this.#label);
+    const open = this.#open.at(-1);
+    return open && this.#line(open.text, open.label);
   }
 
   push(bytes: Buffer, label: Label): void {
     if (bytes.length === 0) return;
-    const text = this.#decoder.write(bytes);
-    let from = 0;
+    const open = this.#take(label);
+    const whole = bytes[bytes.length - 1] === 0x0a;
+    const decoder = open?.decoder ?? (whole ? undefined : new StringDecoder('utf8'));
+    const text = decoder ? decoder.write(bytes) : bytes.toString();
+    let [before, begun, from] = [open?.text ?? '', open?.label ?? label, 0];
     for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', from)) {
-      const line = this.#text + text.slice(from, end);
-      this.#finish(line.endsWith('\r') ? line.slice(0, -1) : line, this.#label ?? label);
-      from = end + 1;
+      const line = before + text.slice(from, end);
+      this.#emit(this.#line(line.endsWith('\r') ? line.slice(0, -1) : line, begun));
+      [before, begun, from] = ['', label, end + 1];
     }
-    if (bytes[bytes.length - 1] === 0x0a) return;
-    this.#label ??= label;
-    this.#text += text.slice(from);
-    if (this.#text.length >= MAX_LINE) this.#finish(this.#text, this.#label);
+    if (whole || !decoder) return;
+    before += text.slice(from);
+    if (before.length >= MAX_LINE) {
+      this.#emit(this.#line(before, begun));
+      [before, begun] = ['', label];
+    }
+    this.#open.push({ label: begun, text: before, decoder });
   }
 
   end(): void {
-    if (this.#label) this.#finish(this.#text + this.#decoder.end(), this.#label);
+    for (const { text, decoder, label } of this.#open.splice(0)) {
+      const rest = text + decoder.end();
+      if (rest !== '') this.#emit(this.#line(rest, label));
+    }
   }
 
-  #finish(text: string, label: Label): void {
-    this.#text = '';
-    this.#label = undefined;
-    this.#emit(this.#line(text, label));
+  /** The line that a write goes on with. Text of no known thread goes with the latest, as on a screen. */
+  #take({ pid, threadId }: Label): Open | undefined {
+    if (this.#open.length === 0) return undefined;
+    const own = this.#open.findLastIndex(
+      ({ label }) => label.pid === pid && label.threadId === threadId,
+    );
+    if (own >= 0) return this.#open.splice(own, 1)[0];
+    return pid === null || this.#open.at(-1)?.label.pid === null ? this.#open.pop() : undefined;
   }
 
-  #line(text: string, { phase, iteration, via, timeNs }: Label): TraceLine {
-    return { text, phase, iteration, via, stream: this.#stream, timeNs };
+  #line(text: string, { phase, iteration, via, timeNs, pid, threadId }: Label): TraceLine {
+    return { text, phase, iteration, via, stream: this.#stream, timeNs, pid, threadId };
   }
 }

@@ -1,109 +1,133 @@
-import { Child, type Ending, findScript, type ScriptOptions } from '../child/launch';
+import { setImmediate as nextPass } from 'node:timers/promises';
+import type { Ending } from '../child/keeper';
+import { Child, reachOf } from '../child/launch';
+import { findProgram, type ProgramOptions } from '../child/program';
+import type { Cast, Thread } from '../child/roster';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
 import { forwardSignals, whileAbortable } from '../child/signals';
-import { checkFunction, checkInteger } from '../common/validate';
+import { checkFunction, checkInteger, checkSignal } from '../common/validate';
 import type { TraceConfig } from './agent';
-import { TraceDecoder, type TraceEntry, type TraceEvent } from './decoder';
+import { TraceDecoder, type TraceEvent } from './decoder';
 import { newMark } from './frames';
+import { Kept, type KeptEvents } from './kept';
 import type { TraceLine } from './lines';
+import type { FramesMessage } from './sender';
 
-export interface TraceOptions extends ScriptOptions {
-  /** The Node to run the script with. This one by default. */
+export interface TraceOptions extends ProgramOptions {
+  /** The Node to run the program with. This one by default, or for a command the one on `PATH`. */
   node?: string | undefined;
   /** Also collect every phase entry. */
   phases?: boolean | undefined;
-  /** Give the script this process's stdin and signals, as the command does. */
+  /** Give the program this process's stdin and signals, as the command does. */
   foreground?: boolean;
-  /** Once this aborts, the script's writes to stdout fail as they do when a pipe's reader has gone. */
-  stdoutClosed?: AbortSignal;
+  /** Once this aborts, the program's writes to stdout fail as they do when a pipe's reader has gone. */
+  stdoutClosed?: AbortSignal | undefined;
   /** How many lines, and how many entries, the result keeps. 2,000,000 by default. */
   keep?: number;
   /**
-   * Gets everything as it comes, with any line that is not yet ended. The script is made to wait
-   * while a returned promise is pending.
+   * Gets everything as it comes, with any line that is not yet ended and the threads so far. The
+   * program is made to wait while a returned promise is pending.
    */
-  onEvents?: (events: TraceEvent[], unfinished: TraceLine | undefined) => unknown;
+  onEvents?: (
+    events: TraceEvent[],
+    unfinished: TraceLine | undefined,
+    threads: readonly Thread[],
+  ) => unknown;
 }
 
-export interface TraceResult extends ResultHeader, Ending {
+export interface TraceResult extends ResultHeader, Ending, Cast, KeptEvents {
+  /** The name of the script or the command. */
   script: string;
+  args: readonly string[];
+  /** That of the first Node that is not a launcher. */
   pid: number;
+  /** The lowest that any thread had at any time. */
   precision: 'exact' | 'markers';
   /** `timeNs` plus this is on the clock of `process.hrtime` and of Node's trace events. */
   originNs: number;
-  /** How many came after the first `keep`, or after 134 million characters. */
-  dropped: { lines: number; entries: number };
-  entries: TraceEntry[];
-  lines: TraceLine[];
+  /** Whether the program's stdout was closed while it ran, so that it could print no more there. */
+  stdoutClosed: boolean;
 }
 
-const MAX_KEPT_CHARACTERS = 2 ** 27;
-
-/** Runs an unmodified script, and says in which iteration and phase it printed each line. */
+/** Runs an unmodified program, and says in which iteration and phase it printed each line. */
 export async function trace(script: string, options: TraceOptions = {}): Promise<TraceResult> {
-  const found = findScript(script, options);
+  const program = findProgram(script, options);
   const { phases = false, foreground = false, keep = 2_000_000, onEvents = () => {} } = options;
+  const { children = program.kind !== 'script' } = options;
   checkInteger('keep', keep, 0, Number.MAX_SAFE_INTEGER);
   checkFunction('onEvents', onEvents);
-  const runtime = await findRuntime(options.node);
+  checkSignal(options.stdoutClosed);
+  const runtime = await findRuntime(options.node, program);
 
   const config: TraceConfig = { mark: newMark(), phases };
-  const decoder = new TraceDecoder(config.mark);
-  const kept = { entries: [] as TraceEntry[], lines: [] as TraceLine[] };
-  const dropped = { lines: 0, entries: 0 };
-  let room = MAX_KEPT_CHARACTERS;
-  const deliver = (): unknown => {
-    const events = decoder.take();
-    for (const event of events) {
-      const kind = 'text' in event ? 'lines' : 'entries';
-      if ('text' in event) room -= event.text.length;
-      if (kept[kind].length < keep && (kind === 'entries' || room >= 0))
-        (kept[kind] as TraceEvent[]).push(event);
-      else dropped[kind]++;
-    }
-    return onEvents(events, decoder.unfinished);
-  };
-
+  const kept = new Kept(keep);
+  let read: (source: 'stdout' | 'stderr' | 'channel', chunk: Buffer) => unknown;
   let stdoutChunks = 0;
   let stdoutDelivered: unknown;
-  const child = new Child({
+  const launch = {
+    program,
     runtime,
-    script: found,
-    agent: { experiment: 'trace', config },
-    stdin: foreground ? 'job' : 'ignore',
+    choseNode: options.node !== undefined,
+    agent: { experiment: 'trace', config, reach: reachOf(program, children) },
+    foreground,
     stdout(chunk: Buffer): unknown {
       stdoutChunks++;
-      decoder.readStdout(chunk);
-      stdoutDelivered = deliver();
+      stdoutDelivered = read('stdout', chunk);
       return stdoutDelivered;
     },
-    // Only unlabelled text comes this way, such as a crash report. It waits for what came before it
-    // on stdout, which is at most a socket's buffer.
+    // Mostly unlabelled text comes this way, such as a crash report. It waits for what came before
+    // it on stdout, which is at most a pipe's worth.
     async stderr(chunk: Buffer): Promise<unknown> {
       for (let tries = 0, seen = -1; seen !== stdoutChunks && tries < 16; tries++) {
         seen = stdoutChunks;
         await stdoutDelivered;
-        await new Promise((resolve) => setImmediate(setImmediate, resolve));
+        await nextPass();
+        await nextPass();
       }
-      decoder.readStderr(chunk);
-      return deliver();
+      return read('stderr', chunk);
     },
-  });
-  options.stdoutClosed?.addEventListener('abort', () => child.closeStdout());
-  const ended = foreground ? forwardSignals(child) : child.ended;
-  const ending = await whileAbortable(options.signal, () => child.destroy(), ended);
-  decoder.end();
-  await deliver();
-  const { originNs = 0, exact = true } = decoder.start ?? {};
-  const precision = exact ? 'exact' : 'markers';
-  return {
-    ...header(runtime),
-    script,
-    pid: child.pid,
-    ...ending,
-    precision,
-    originNs,
-    dropped,
-    ...kept,
   };
+
+  return Child.run(launch, async (child) => {
+    const { roster, group } = child;
+    const decoder = new TraceDecoder(config.mark, roster);
+    const deliver = async (): Promise<unknown> => {
+      const events = decoder.take();
+      kept.add(events);
+      return onEvents(events, decoder.unfinished, roster.threads);
+    };
+    read = (source, chunk) => {
+      decoder.read(source, chunk);
+      return deliver();
+    };
+    child.on('message', ({ base64 }: FramesMessage) => {
+      decoder.read('channel', Buffer.from(base64, 'base64'));
+      deliver().catch(child.fail);
+    });
+    let stdoutClosed = false;
+    const closeStdout = (): void => {
+      stdoutClosed = true;
+      child.closeOutput('stdout');
+    };
+    const ended = foreground ? forwardSignals(child) : child.ended;
+    const ending = await whileAbortable(
+      options.signal,
+      () => group.destroy(),
+      whileAbortable(options.stdoutClosed, closeStdout, ended),
+    );
+    decoder.end();
+    await deliver();
+    return {
+      ...header(roster.main?.hello ?? runtime),
+      script,
+      args: program.args,
+      pid: roster.main?.thread.pid ?? group.pid,
+      ...ending,
+      precision: decoder.exact ? 'exact' : 'markers',
+      originNs: roster.toHrtime(decoder.originNs),
+      stdoutClosed,
+      ...child.cast(),
+      ...kept.events,
+    };
+  });
 }

@@ -1,9 +1,8 @@
 // Claims about the top of a script, which need fresh, uninstrumented processes.
-import { join } from 'node:path';
 import { experimentFailed } from '../child/job';
+import { ownProgram } from '../child/program';
 import type { Runtime } from '../child/runtime';
-import { ROOT } from '../common/root';
-import { repeat, runTrial } from '../race/trial';
+import { repeat, runTrial } from '../child/trial';
 import { type ClaimId, type Finding, listCounts, verdictOf } from './claim';
 
 /** Runs a program `count` times, and counts its outputs. */
@@ -11,15 +10,15 @@ type Run = (count: number, program: string, ...args: string[]) => Promise<Map<st
 
 export function runner(runtime: Runtime, signal: AbortSignal | undefined): Run {
   return async (count, program, ...args) => {
-    const script = { path: join(ROOT, 'dist', 'verify', 'programs', program), args };
     const counts = new Map<string, number>();
     await repeat(count, 1, signal, async () => {
       const trial = await runTrial({
         runtime,
-        script,
+        program: ownProgram(`verify/programs/${program}`, args),
+        // A preload would print among the program's own output, and shift the odds.
+        env: { NODE_OPTIONS: undefined },
         timeoutMs: 30_000,
         by: 'output',
-        children: false,
         signal,
       });
       if (trial === undefined) return;

@@ -1,10 +1,12 @@
 // Claims about the order of callbacks, tried on this process's own loop.
 import { stat } from 'node:fs';
-import { sleep } from '../child/inside';
+import { sleep } from '../loop/system';
 import { type ClaimId, type Finding, listCounts, verdictOf } from './claim';
 
 type Note = (name: string) => () => void;
 type Within = (body: () => void) => unknown;
+
+const EXACT_MS = 0.05;
 
 const IN_IO: Within = (body) => stat('.', body);
 
@@ -124,11 +126,12 @@ export const ORDER_EXPERIMENTS = {
     }
     clearImmediate(awake);
     const early = errorsMs.filter((error) => error < 0).length;
-    const exact = errorsMs.filter((error) => error === 0).length;
+    // No two readings of a clock are equal to the nanosecond, so exact must mean close.
+    const exact = errorsMs.filter((error) => Math.abs(error) < EXACT_MS).length;
     const range = `${Math.min(...errorsMs).toFixed(3)} to ${Math.max(...errorsMs).toFixed(3)} ms`;
     return {
       verdict: verdictOf(early === 0 && exact === 0),
-      evidence: `Of ${errorsMs.length} timers of 2 ms on a busy loop, ${early} were early by performance.now() and ${exact} exact. Their error was ${range}.`,
+      evidence: `Of ${errorsMs.length} timers of 2 ms on a busy loop, ${early} were early by performance.now() and ${exact} exact, to within ${1000 * EXACT_MS} µs. Their error was ${range}.`,
     };
   },
 } satisfies Partial<Record<ClaimId, () => Promise<Finding>>>;

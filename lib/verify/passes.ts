@@ -1,7 +1,8 @@
 // Claims about the shape of a pass, tried on private loops.
+
+import { countTimerWins } from '../inside/timer-race';
 import { Loop, RUN_MODES } from '../loop/loop';
 import type { Phase } from '../loop/phase';
-import { countTimerWins } from '../sweep/trials';
 import { type ClaimId, type Finding, verdictOf } from './claim';
 import { MISSING_SOCKET } from './phases';
 

@@ -1,6 +1,5 @@
 #include "host.h"
 
-#include <csignal>
 #include <utility>
 
 #include "../caller.h"
@@ -92,17 +91,6 @@ void Host::RunEnded() {
   MarkNextTimers();
 }
 
-void Host::BeginProfile(Napi::Float64Array samples, double intervalNs, Napi::Function stop) {
-  // V8's profiler would interrupt every sleep, and libuv would then count none of it.
-  uv_loop_configure(loop_, UV_LOOP_BLOCK_SIGNAL, SIGPROF);
-  sampler_.emplace(*this, samples, static_cast<uint64_t>(intervalNs), stop);
-}
-
-void Host::EndProfile() {
-  sampler_.reset();
-  probe_.Enter(Phase::kUnknown);
-}
-
 void Host::MoveMarkersFirst() {
   if (!IsAttached()) return;
   internals::Reorder(firstPrepare_.get(), true);
@@ -112,9 +100,9 @@ void Host::MoveMarkersFirst() {
 void Host::MarkNextTimers() {
   if (!IsAttached()) return;  // a listener may have detached since the marker was called
   probe_.MarkNextTimers();
-  // Until this one fires, the loop is certainly in timers. Timers that fall due after the clock's
-  // present reading run behind it.
   if (IsExact()) return;
+  // With no stack to read, `lastTimer_` shows how long the next timers pass lasts at least: it runs
+  // after every timer that is due now, so while it is still active, libuv is still running timers.
   uv_timer_start(
       lastTimer_.get(), [](uv_timer_t*) {}, 0, 0);
 }
@@ -129,7 +117,8 @@ void Host::Observe(Phase phase) {
 void Host::BeforeTimers() {
   Observe(Phase::kTimers);
   internals::Reorder(firstPrepare_.get(), true);
-  // An idle handle forbids `once` to sleep, so ours only ever joins another.
+  // An active idle handle keeps poll from sleeping. So the idle marker is started only when some
+  // other idle handle has that effect already.
   if (probe_.watched() && internals::HasIdleHandles(loop_)) {
     uv_idle_start(idle_.get(), CallOwner<Host, &Host::OnIdle>);
   }

@@ -5,17 +5,16 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 
 #include "../probe/probe.h"
 #include "frames.h"
-#include "sampler.h"
 #include "sleep_meter.h"
 
 namespace uvscope {
 
-// The probe on this thread's own loop. Its callbacks do not pass through us, so more markers stand
-// at the head of idle, prepare and check, and the stack says what no marker can.
+// The probe on this thread's own loop. Unlike a private loop's, its callbacks do not pass through
+// uvscope. So it has further markers, at the head of idle, prepare and check, and it reads the
+// stack to tell what no marker can: pending from its neighbours, and that uv_run has returned.
 //
 // A thread has one host, however many copies of the library it loads. Each has an Attachment.
 class Host final : Probe::Owner {
@@ -45,16 +44,12 @@ class Host final : Probe::Owner {
   double Where();
   bool IsExact() { return frames_.trusted(); }
 
-  void MeterSleep() { sleep_.WatchSignals(); }
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
   void MoveMarkersFirst();
 
-  // Starts the profiler's sampler. It runs until EndProfile(), which also closes the open span.
-  void BeginProfile(Napi::Float64Array samples, double intervalNs, Napi::Function stop);
-  void EndProfile();
   Phase PhaseFromAnotherThread() const { return frames_.LatestPhase(); }
 
-  const SleepMeter& sleep() const { return sleep_; }
+  SleepMeter& sleep() { return sleep_; }
   uv_loop_t* uv() { return loop_; }
   Probe& probe() { return probe_; }
 
@@ -88,7 +83,6 @@ class Host final : Probe::Owner {
   Marker<uv_prepare_t> firstPrepare_;
   Marker<uv_check_t> firstCheck_;
   Marker<uv_timer_t> lastTimer_;
-  std::optional<Sampler> sampler_;
 
   State state_ = State::kDetached;
   size_t attachments_ = 0;

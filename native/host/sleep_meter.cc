@@ -25,6 +25,17 @@ void SleepMeter::WatchSignals() {
   });
 }
 
+uint64_t SleepMeter::Sample() {
+  // Reading the meter races with the end of a sleep, which can make it fall by a few microseconds.
+  constexpr uint64_t kJitterNs = 500000;
+  const std::lock_guard lock(sampling_);
+  const uint64_t meteredNs = uv_metrics_idle_time(loop_);
+  if (meteredNs < lastMeteredNs_) forgottenNs_ += lastMeteredNs_ - meteredNs;
+  if (meteredNs + kJitterNs < lastMeteredNs_) lastFallNs_ = NowNs();
+  lastMeteredNs_ = meteredNs;
+  return meteredNs + forgottenNs_;
+}
+
 // libuv calls this before the signal's own callbacks, straight after the interrupted sleep.
 void SleepMeter::OnSignal() {
   const Entry& poll = probe_.lastEntry();
@@ -33,8 +44,9 @@ void SleepMeter::OnSignal() {
   // nothing if it never meant to sleep.
   constexpr uint64_t kMs = 1000000;
   const uint64_t meteredNs = SleptNs() - poll.sleptNs;
-  const uint64_t wokeNs = std::min(uv_hrtime(), (uv_now(loop_) + 1) * kMs);
-  if (meteredNs > 0 && meteredNs < kMs && wokeNs > poll.timeNs + meteredNs) {
+  const bool interrupted = (meteredNs > 0 && meteredNs < kMs) || lastFallNs_ > poll.timeNs;
+  const uint64_t wokeNs = std::min(uv_hrtime(), (uv_now(loop_) + 1) * kMs) - kEpochNs;
+  if (interrupted && wokeNs > poll.timeNs + meteredNs) {
     forgottenNs_ += wokeNs - poll.timeNs - meteredNs;
   }
 }

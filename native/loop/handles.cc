@@ -17,6 +17,17 @@ uint64_t WholeMs(double ms) {
   return ms >= 0x1p64 ? UINT64_MAX : ms > 0 ? static_cast<uint64_t>(std::ceil(ms)) : 0;
 }
 
+// The only phase from which libuv calls a handle of this kind.
+constexpr Phase PhaseOf(HandleKind kind) {
+  switch (kind) {
+    case HandleKind::kTimer: return Phase::kTimers;
+    case HandleKind::kIdle: return Phase::kIdle;
+    case HandleKind::kPrepare: return Phase::kPrepare;
+    case HandleKind::kAsync: return Phase::kPoll;
+    default: return Phase::kCheck;
+  }
+}
+
 }  // namespace
 
 struct Handles::Handle {
@@ -29,7 +40,7 @@ struct Handles::Handle {
     uv_async_t async;
   };
   uint32_t id;
-  Kind kind;
+  HandleKind kind;
   bool postponed;
   uint16_t depth;       // the timer's place in a chain
   uint64_t firedVisit;  // the timers pass that it last fired in
@@ -46,24 +57,24 @@ Handles::Handle* Handles::Find(uint32_t id) const {
 
 Handles::Handle* Handles::FindTimer(uint32_t id) const {
   Handle* handle = Find(id);
-  return handle != nullptr && handle->kind == kTimer ? handle : nullptr;
+  return handle != nullptr && handle->kind == HandleKind::kTimer ? handle : nullptr;
 }
 
 int Handles::Open(uint32_t id, uint32_t kind) {
-  if (Find(id) != nullptr || kind > kQueue) return UV_EINVAL;
+  if (Find(id) != nullptr || kind > static_cast<uint32_t>(HandleKind::kQueue)) return UV_EINVAL;
   static_assert(sizeof(Handle) <= Slab::kBytes);
   auto* handle = new (slab_.Allocate()) Handle();
   handle->id = id;
-  handle->kind = static_cast<Kind>(kind);
+  handle->kind = static_cast<HandleKind>(kind);
   uv_loop_t* uv = loop_.uv();
   int status = 0;
   switch (handle->kind) {
-    case kTimer: status = uv_timer_init(uv, &handle->timer); break;
-    case kIdle: status = uv_idle_init(uv, &handle->idle); break;
-    case kPrepare: status = uv_prepare_init(uv, &handle->prepare); break;
-    case kCheck:
-    case kQueue: status = uv_check_init(uv, &handle->check); break;
-    case kAsync: status = uv_async_init(uv, &handle->async, OnEvent); break;
+    case HandleKind::kTimer: status = uv_timer_init(uv, &handle->timer); break;
+    case HandleKind::kIdle: status = uv_idle_init(uv, &handle->idle); break;
+    case HandleKind::kPrepare: status = uv_prepare_init(uv, &handle->prepare); break;
+    case HandleKind::kCheck:
+    case HandleKind::kQueue: status = uv_check_init(uv, &handle->check); break;
+    case HandleKind::kAsync: status = uv_async_init(uv, &handle->async, OnEvent); break;
   }
   if (status != 0) {
     slab_.Free(handle);
@@ -97,12 +108,12 @@ void Handles::Start(uint32_t id) {
   Handle* handle = Find(id);
   if (handle == nullptr) return;
   switch (handle->kind) {
-    case kTimer: break;
-    case kIdle: uv_idle_start(&handle->idle, OnEvent); break;
-    case kPrepare: uv_prepare_start(&handle->prepare, OnEvent); break;
-    case kCheck:
-    case kQueue: uv_check_start(&handle->check, OnEvent); break;
-    case kAsync: uv_async_send(&handle->async); break;
+    case HandleKind::kTimer: break;
+    case HandleKind::kIdle: uv_idle_start(&handle->idle, OnEvent); break;
+    case HandleKind::kPrepare: uv_prepare_start(&handle->prepare, OnEvent); break;
+    case HandleKind::kCheck:
+    case HandleKind::kQueue: uv_check_start(&handle->check, OnEvent); break;
+    case HandleKind::kAsync: uv_async_send(&handle->async); break;
   }
 }
 
@@ -111,12 +122,12 @@ void Handles::Stop(uint32_t id) {
   if (handle == nullptr) return;
   handle->postponed = false;
   switch (handle->kind) {
-    case kTimer: uv_timer_stop(&handle->timer); break;
-    case kIdle: uv_idle_stop(&handle->idle); break;
-    case kPrepare: uv_prepare_stop(&handle->prepare); break;
-    case kCheck:
-    case kQueue: uv_check_stop(&handle->check); break;
-    case kAsync: break;
+    case HandleKind::kTimer: uv_timer_stop(&handle->timer); break;
+    case HandleKind::kIdle: uv_idle_stop(&handle->idle); break;
+    case HandleKind::kPrepare: uv_prepare_stop(&handle->prepare); break;
+    case HandleKind::kCheck:
+    case HandleKind::kQueue: uv_check_stop(&handle->check); break;
+    case HandleKind::kAsync: break;
   }
 }
 
@@ -134,27 +145,25 @@ void Handles::OnEvent(T* handle) {
   Loop::Of(handle->loop).handles().Fire(Handle::Of(handle));
 }
 
-// The phase is the one whose list libuv took the handle from to make this call.
 void Handles::Fire(Handle& handle) {
-  constexpr Phase kPhases[] = {Phase::kTimers, Phase::kIdle, Phase::kPrepare,
-                               Phase::kCheck,  Phase::kPoll, Phase::kCheck};
-  const Phase phase = kPhases[handle.kind];
+  const Phase phase = PhaseOf(handle.kind);
   const auto id = static_cast<int32_t>(handle.id);
   const napi_value first = loop_.Dispatch(phase, id);
-  if (handle.kind != kQueue) return;
+  if (handle.kind != HandleKind::kQueue) return;
   for (napi_value more = first; more != nullptr && loop_.caller().IsTrue(more);) {
     more = loop_.Dispatch(phase, id);
   }
 }
 
 // Before 1.48 a timers pass ends only when no timer is due, so one that restarts itself at 0 ms
-// traps every run mode and uv_stop. Such a timer waits for the next pass, as it does since.
+// traps every run mode and uv_stop. Such a timer is put off until the next pass, as
+// later releases do. So is one whose callback cannot be called in this run.
 void Handles::OnTimer(uv_timer_t* timer) {
   Loop& loop = Loop::Of(timer->loop);
   Handles& self = loop.handles();
   Handle& handle = Handle::Of(timer);
   loop.probe().Enter(Phase::kTimers);
-  if (handle.firedVisit == loop.probe().visit() || handle.depth > kMaxChain) {
+  if (handle.firedVisit == loop.probe().visit() || handle.depth > kMaxChain || loop.cutOff()) {
     handle.postponed = true;
     self.postponed_.push_back(handle.id);
     internals::MoveTimerTo(timer, UINT64_MAX);  // still active, so the loop is still alive

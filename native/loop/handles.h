@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "../layout.h"
 #include "slab.h"
 
 namespace uvscope {
@@ -15,10 +16,6 @@ class Loop;
 // the right type; lib/ checks state first and throws the errors.
 class Handles {
  public:
-  // The numbering is shared with `HandleKind` in lib/loop/addon.ts. A queue is a check handle whose
-  // callback is repeated while it returns true, so that ticks can run between immediates.
-  enum Kind : uint8_t { kTimer, kIdle, kPrepare, kCheck, kAsync, kQueue };
-
   explicit Handles(Loop& loop) : loop_(loop) {}
 
   int Open(uint32_t id, uint32_t kind);

@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <climits>
 #include <utility>
 
 #include "../probe/survey.h"
@@ -46,6 +45,7 @@ bool Loop::Run(uv_run_mode mode, Caller& caller, bool onePass) {
   caller_ = &caller;
   mode_ = mode;
   onePass_ = onePass;
+  cutOff_ = false;
   if (probe_->watched()) probe_->MarkNextTimers();
 
   const bool alive = uv_run(&loop_, mode) != 0;
@@ -73,8 +73,8 @@ void Loop::Stop() {
 }
 
 void Loop::Announce(const Entry& entry) {
-  Call(kPhaseEntered, entry.position.Packed(), static_cast<double>(entry.timeNs),
-       static_cast<double>(entry.sleptNs));
+  Call(uvscope::Dispatch::kPhaseEntered, entry.position.Packed(), ToCell(entry.timeNs),
+       ToCell(entry.sleptNs));
 }
 
 void Loop::BeforeSleep() {
@@ -84,21 +84,22 @@ void Loop::BeforeSleep() {
   if (maySleep && uv_backend_timeout(&loop_) != 0) Sleep();
 }
 
-// Poll's waiting is done here as an embedder does it, on libuv's descriptor and by libuv's timeout,
-// and libuv then finds its events ready. Left to libuv, it has three faults: nothing wakes a worker
-// that is terminated, so the process hangs; `once` oversleeps by a stale clock; and a signal loses
-// idle time and can end the sleep early. A heartbeat timer would mend the first, but add passes.
+// Waits as an embedder does, on libuv's descriptor and by libuv's timeout, so that libuv's own poll
+// then finds its events ready. Waiting in libuv would have three faults: nothing could end it when
+// a worker is terminated or a `vm` script times out; `once` would oversleep by a stale clock; and a
+// signal would lose idle time. A heartbeat timer would mend the first, but would add passes.
 void Loop::Sleep() {
-  const int sliceMs = host_ == uv_default_loop() ? INT_MAX : 50;
+  constexpr int kSliceMs = 50;
   pollfd backend{uv_backend_fd(&loop_), POLLIN, 0};
   uv_update_time(&loop_);
   for (int timeoutMs; (timeoutMs = uv_backend_timeout(&loop_)) != 0;) {
     const uint64_t fromNs = uv_hrtime();
-    const int ready = poll(&backend, 1, timeoutMs < 0 ? sliceMs : std::min(timeoutMs, sliceMs));
+    const int ready = poll(&backend, 1, timeoutMs < 0 ? kSliceMs : std::min(timeoutMs, kSliceMs));
     sleptNs_ += uv_hrtime() - fromNs;
     uv_update_time(&loop_);
     if (ready > 0) return;
-    if (!caller_->CanCall()) Stop();
+    // V8 acts on a termination only when JavaScript is entered. If it does, the call stops the run.
+    if (timeoutMs < 0 || timeoutMs > kSliceMs) Call(uvscope::Dispatch::kStillAsleep);
   }
 }
 
@@ -137,11 +138,12 @@ void Loop::ReadMetrics(Napi::Float64Array cells) {
   } counts{};
   static const auto read =
       reinterpret_cast<int (*)(uv_loop_t*, Counts*)>(dlsym(RTLD_DEFAULT, "uv_metrics_info"));
-  if (cells.ElementLength() < 3) return;
-  cells[0] = static_cast<double>(sleptNs_);
+  Metrics* metrics = CellsAs<Metrics>(cells);
+  if (metrics == nullptr) return;
+  *metrics = {ToCell(sleptNs_), -1, -1};
   if (read == nullptr || read(&loop_, &counts) != 0) return;
-  cells[1] = static_cast<double>(counts.loopCount - 1);  // less the pass in Open()
-  cells[2] = static_cast<double>(counts.events);
+  metrics->loopCount = ToCell(counts.loopCount - 1);  // less the pass in Open()
+  metrics->events = ToCell(counts.events);
 }
 
 }  // namespace uvscope

@@ -51,7 +51,6 @@ class Loop final : Probe::Owner {
   // Brings the cached clock up to date for a timer that is started between runs.
   void RefreshClockBetweenRuns();
   int BackendTimeoutMs();
-  // Writes idle time, then iterations and events if this libuv counts them.
   void ReadMetrics(Napi::Float64Array cells);
 
   uv_loop_t* uv() { return &loop_; }
@@ -61,19 +60,20 @@ class Loop final : Probe::Owner {
   Requests& requests() { return requests_; }
   Caller& caller() { return *caller_; }
   bool running() const { return caller_ != nullptr; }
+  // Whether this run can call no more JavaScript, as after a `vm` timeout or a worker's
+  // termination.
+  bool cutOff() const { return cutOff_; }
   // Whether the last run was stopped, as opposed to finishing its pass or its work.
   bool wasStopped() const { return wasStopped_; }
 
  private:
-  // The dispatcher's own numbers; shared with lib/loop/addon.ts.
-  friend class Pump;
-  static constexpr int32_t kPhaseEntered = 0;
-  static constexpr int32_t kRunEnded = 1;
-
   template <typename... Args>
   napi_value Call(Args... args) {
     const napi_value result = (*caller_)(args...);
-    if (result == nullptr) Stop();
+    if (result == nullptr) {
+      cutOff_ = true;
+      Stop();
+    }
     return result;
   }
 
@@ -95,6 +95,7 @@ class Loop final : Probe::Owner {
   Caller* caller_ = nullptr;  // set during a run
   uv_run_mode mode_ = UV_RUN_DEFAULT;
   bool onePass_ = false;
+  bool cutOff_ = false;
   bool stopRequested_ = false;
   bool wasStopped_ = false;
   uint64_t lastTimerStartNs_ = 0;

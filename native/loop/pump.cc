@@ -48,7 +48,7 @@ void Pump::Step() {
   const bool alive = loop_.Run(first ? UV_RUN_DEFAULT : UV_RUN_NOWAIT, caller, first);
   if (alive && !loop_.wasStopped()) return;
   loop_.EndAsync();  // destroys this
-  caller(Loop::kRunEnded);
+  caller(Dispatch::kRunEnded);
 }
 
 }  // namespace uvscope

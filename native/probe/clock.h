@@ -11,7 +11,13 @@
 
 namespace uvscope {
 
-// uv_hrtime's clock, read more cheaply: clock reads are most of the probe's cost.
+// What uv_hrtime read as the process first loaded the addon. Every time in the addon counts from
+// then, because a double holds uv_hrtime's own exactly only in a machine's first 104 days.
+inline const uint64_t kEpochNs = uv_hrtime();
+
+inline uint64_t NowNs() { return uv_hrtime() - kEpochNs; }
+
+// The same clock, read more cheaply: clock reads are most of the probe's cost.
 //
 // Between real readings, which are at most kStrideTicks apart, time is interpolated from the cycle
 // counter. A counter that jumps or changes rate can therefore spoil one stride (about 50 µs) at
@@ -32,13 +38,14 @@ class Clock {
 
   uint64_t Anchor() {
     const uint64_t before = __rdtsc();
-    anchorNs_ = uv_hrtime();
+    anchorNs_ = uvscope::NowNs();
     anchorTicks_ = __rdtsc();
     strideTicks_ = 0;
     if (anchorTicks_ - before > kReadingTicks) return anchorNs_;
     if (anchorNs_ - rateFromNs_ >= kRateNs) {
-      // Over a longer time the machine may have been suspended, or this is the first reading.
-      if (anchorNs_ - rateFromNs_ < 100 * kRateNs && anchorTicks_ > rateFromTicks_) {
+      // Over a longer time the machine may have been suspended.
+      if (anchorNs_ - rateFromNs_ < 100 * kRateNs && rateFromTicks_ != 0 &&
+          anchorTicks_ > rateFromTicks_) {
         nsPerTick_ = ((anchorNs_ - rateFromNs_) << 32) / (anchorTicks_ - rateFromTicks_);
       }
       rateFromNs_ = anchorNs_;
@@ -53,7 +60,7 @@ class Clock {
   uint64_t nsPerTick_ = 0;  // 32.32 fixed point
   uint64_t lastNs_ = 0;
 #else
-  uint64_t NowNs() { return uv_hrtime(); }
+  uint64_t NowNs() { return uvscope::NowNs(); }
 #endif
 };
 

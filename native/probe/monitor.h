@@ -5,38 +5,42 @@
 namespace uvscope {
 
 // Counts each phase's durations into a histogram. lib/loop/monitor.ts reads the percentiles.
-//
-// Cells: the iterations, then a row for each phase and one for poll's sleep. A row is the total,
-// the maximum, and 32 buckets for each power of two.
 class Monitor final : public Sink {
  public:
-  static constexpr size_t kBuckets = 44 * 32;
-  static constexpr size_t kRowCells = 2 + kBuckets;
-  static constexpr size_t kSleepRow = Index(Phase::kMain);
-  static constexpr size_t kMinCells = 1 + (kSleepRow + 1) * kRowCells;
+  struct Cells {
+    MonitorHead head;
+    Histogram phases[Index(Phase::kClose) + 1];
+    Histogram sleep;
+  };
 
-  Monitor(Napi::Float64Array cells, const Entry& now)
-      : Sink(cells), firstIteration_(now.position.iteration), open_(now) {}
+  Monitor(Cells& cells, const Entry& now)
+      : cells_(cells), firstIteration_(now.position.iteration), open_(now) {}
 
   void OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) override {
     const Entry entry{position, timeNs, sleptNs};
     const Phase phase = open_.position.phase;
     const Span span(open_, entry);
-    if (phase == Phase::kPoll) Add(kSleepRow, span.sleptNs);
-    if (IsInsideRun(phase)) Add(Index(phase), span.workNs);
-    cells_[0] = ToCell(entry.position.iteration - firstIteration_);
+    if (phase == Phase::kPoll) Add(cells_.sleep, span.sleptNs);
+    if (IsInsideRun(phase)) Add(cells_.phases[Index(phase)], span.workNs);
+    cells_.head.iterations = ToCell(entry.position.iteration - firstIteration_);
     open_ = entry;
   }
 
+  // Leaves the time from the last entry until `timeNs` out of the running phase.
+  void SkipTo(uint64_t timeNs) { open_.timeNs = timeNs; }
+
  private:
-  void Add(size_t row, uint64_t ns) {
-    double* cells = cells_ + 1 + row * kRowCells;
-    const unsigned shift = 58 - __builtin_clzll(ns | 32);
-    cells[0] += ToCell(ns);
-    cells[1] = std::max(cells[1], ToCell(ns));
-    cells[2 + std::min<size_t>(32 * shift + (ns >> shift), kBuckets - 1)] += 1;
+  // A duration's bucket is chosen by its highest set bit and the kBucketBits below that one.
+  static void Add(Histogram& histogram, uint64_t ns) {
+    constexpr uint64_t kPerPower = 1 << kBucketBits;
+    const unsigned droppedBits = 63 - kBucketBits - __builtin_clzll(ns | kPerPower);
+    const size_t bucket = kPerPower * droppedBits + (ns >> droppedBits);
+    histogram.totalNs += ToCell(ns);
+    histogram.maxNs = std::max(histogram.maxNs, ToCell(ns));
+    histogram.buckets[std::min(bucket, kBuckets - 1)] += 1;
   }
 
+  Cells& cells_;
   const uint64_t firstIteration_;
   Entry open_;
 };

@@ -4,24 +4,25 @@
 
 namespace uvscope {
 
-// Cells: the number of entries seen, then a packed position and a time for each that fits.
+// Counts every entry, and writes down those that fit.
 class Recorder final : public Sink {
  public:
-  static constexpr size_t kMinCells = 1;
+  // `bytes` is the size of the head together with the entries that follow it.
+  Recorder(RecordingHead& head, size_t bytes)
+      : head_(head),
+        entries_(reinterpret_cast<RecordedEntry*>(&head + 1)),
+        capacity_((bytes - sizeof head) / sizeof *entries_) {}
 
-  Recorder(Napi::Float64Array cells, const Entry&) : Sink(cells) {}
-
-  void OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) override {
-    const Entry entry{position, timeNs, sleptNs};
-    if (!IsInsideRun(entry.position.phase)) return;
-    const size_t at = 1 + 2 * seen_;
-    cells_[0] = ToCell(++seen_);
-    if (at + 2 > size_) return;
-    cells_[at] = entry.position.Packed();
-    cells_[at + 1] = ToCell(entry.timeNs);
+  void OnEntry(Position position, uint64_t timeNs, uint64_t) override {
+    if (!IsInsideRun(position.phase)) return;
+    if (seen_ < capacity_) entries_[seen_] = {position.Packed(), ToCell(timeNs)};
+    head_.seen = ToCell(++seen_);
   }
 
  private:
+  RecordingHead& head_;
+  RecordedEntry* const entries_;
+  const size_t capacity_;
   uint64_t seen_ = 0;
 };
 

@@ -2,25 +2,18 @@
 
 #include "monitor.h"
 #include "recorder.h"
-#include "spans.h"
 
 namespace uvscope {
-namespace {
 
-template <typename T>
-std::unique_ptr<Sink> MakeIfFits(Napi::Float64Array cells, const Entry& now) {
-  return cells.ElementLength() < T::kMinCells ? nullptr : std::make_unique<T>(cells, now);
-}
-
-}  // namespace
-
-std::unique_ptr<Sink> Sink::Make(uint32_t kind, Napi::Float64Array cells, const Entry& now) {
-  switch (kind) {
-    case kRecorder: return MakeIfFits<Recorder>(cells, now);
-    case kMonitor: return MakeIfFits<Monitor>(cells, now);
-    case kSpans: return MakeIfFits<Spans>(cells, now);
-    default: return nullptr;
+std::unique_ptr<Sink> Sink::Make(SinkKind kind, Napi::Float64Array cells, const Entry& now) {
+  std::unique_ptr<Sink> sink;
+  if (auto* all = CellsAs<Monitor::Cells>(cells); all && kind == SinkKind::kMonitor) {
+    sink = std::make_unique<Monitor>(*all, now);
+  } else if (auto* head = CellsAs<RecordingHead>(cells); head && kind == SinkKind::kRecorder) {
+    sink = std::make_unique<Recorder>(*head, cells.ByteLength());
   }
+  if (sink) sink->cells_ = Napi::Persistent(cells);
+  return sink;
 }
 
 }  // namespace uvscope

@@ -18,7 +18,7 @@ class Sinks {
 
   // Returns the sink's number, or 0 if it cannot be made.
   uint32_t Add(uint32_t kind, Napi::Float64Array cells) {
-    auto sink = Sink::Make(kind, cells, probe_.Now());
+    auto sink = Sink::Make(static_cast<SinkKind>(kind), cells, probe_.Now());
     if (!sink) return 0;
     probe_.AddSink(*sink);
     sinks_.emplace(++lastId_, std::move(sink));

@@ -11,9 +11,10 @@
 
 namespace uvscope {
 
-// Reads a word of this or another frame. The sanitizer is off because frames have guarded gaps.
+// Reads a word of any frame, even another thread's. The sanitizer is off because frames have
+// guarded gaps.
 __attribute__((no_sanitize("address"))) inline uintptr_t ReadStack(const uintptr_t* word) {
-  return *static_cast<const volatile uintptr_t*>(word);
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
 }
 
 // One call of uv_run on this thread's stack.

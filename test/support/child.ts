@@ -70,12 +70,8 @@ export async function inChild(body, { flags = [], ...options } = {}) {
 
 export const CLI = join(ROOT, 'dist/cli/main.js');
 
-/** Starts a command. It needs Node 20, so on 18 the installed Node runs it, and 18 runs the script. */
-export function startCli([name, ...args], options = {}) {
-  if (!process.version.startsWith('v18.')) return start([CLI, name, ...args], options);
-  const command = process.env.UVSCOPE_INSTALLED_NODE;
-  const node = name.startsWith('-') || args.includes('--node') ? [] : ['--node', process.execPath];
-  return start([CLI, name, ...node, ...args], { command, ...options });
+export function startCli(args, options) {
+  return start([CLI, ...args], options);
 }
 
 export function cli(args, options) {

@@ -1,6 +1,6 @@
 // What html.ts puts into a page. It is all plain text and numbers; the page never treats it as markup.
 
-import type { Share } from '../../race/share';
+import type { Share } from '../../common/share';
 
 interface Page {
   title: string;

@@ -1,0 +1,60 @@
+// Looks among a program's descendants for Nodes that have no agent, so that no report is silent
+// about one. It samples, and so can miss a Node that lives for less than its interval.
+import { hasRun } from './environment';
+import type { Run, Unwatched } from './messages';
+import { descendants, describeNode } from './processes';
+import type { Roster } from './roster';
+
+const INTERVAL_MS = 25;
+const MAX_SHARE = 0.02;
+/** A Node that was given the agent has this long to say hello. */
+const SILENCE_MS = 2000;
+
+/** With these options Node runs no script of its own, and so no preload either. */
+const RUNS_NO_SCRIPT = /^(--(watch|watch-path|run|test|version|help|check)(=.*)?|-[vhc])$/;
+
+const REPLACED =
+  'its environment was replaced on the way to it. If a script sets NODE_OPTIONS, have it add to them: NODE_OPTIONS="$NODE_OPTIONS ..."';
+
+/**
+ * Calls `look` again and again, until it returns false or the result of this is called. The interval
+ * grows if need be, so that looking takes no more than `maxShare` of the time.
+ */
+export function keepLooking(intervalMs: number, maxShare: number, look: () => boolean): () => void {
+  const again = (): void => {
+    const before = process.cpuUsage();
+    if (!look()) return;
+    const { user, system } = process.cpuUsage(before);
+    timer = setTimeout(again, Math.max(intervalMs, (user + system) / 1000 / maxShare));
+  };
+  let timer = setTimeout(again, intervalMs);
+  return () => clearTimeout(timer);
+}
+
+/** Starts the census. The result ends it, and gives the Nodes that never said hello. */
+export function takeCensus(keeperPid: number, run: Run, roster: Roster): () => Unwatched[] {
+  const suspects = new Map<number, { sinceMs: number; reason: string | undefined }>();
+  const stop = keepLooking(INTERVAL_MS, MAX_SHARE, () => {
+    const pids = new Set(descendants(keeperPid));
+    for (const [pid, { reason }] of suspects) if (!reason && !pids.has(pid)) suspects.delete(pid);
+    for (const pid of pids) {
+      const node = roster.find({ pid, threadId: 0 }) ? undefined : describeNode(pid);
+      const options = node?.argv.slice(
+        1,
+        node.argv.findIndex((arg, i) => i > 0 && arg[0] !== '-'),
+      );
+      if (!node || options?.some((option) => RUNS_NO_SCRIPT.test(option))) continue;
+      const sinceMs = suspects.get(pid)?.sinceMs ?? performance.now();
+      const silent =
+        performance.now() - sinceMs > SILENCE_MS ? 'its agent never answered' : undefined;
+      suspects.set(pid, { sinceMs, reason: hasRun(node.env, run) ? silent : REPLACED });
+    }
+    return true;
+  });
+  return () => {
+    stop();
+    return [...suspects].flatMap(([pid, { reason }]) =>
+      reason && !roster.find({ pid, threadId: 0 }) ? [{ pid, reason }] : [],
+    );
+  };
+}

@@ -1,0 +1,69 @@
+// What uvscope and its agents say to each other, whatever the experiment.
+
+/** How far an agent follows: nowhere, through launchers to the program, or into every descendant. */
+export type Reach = 'none' | 'launchers' | 'all';
+
+/** What an agent is told about the run that it is part of. */
+export interface Run<Config = unknown> {
+  experiment: string;
+  config: Config;
+  reach: Reach;
+  /** The path of preload.js, which tells apart the runs of different installations. */
+  preload: string;
+  /** The channel's socket. It also serves as the run's name. */
+  channel: string;
+  /** A file beside the socket, for the `Unwatched` message of a Node that cannot connect. */
+  notes: string;
+  /** The `pipeId` of the pipes from which uvscope reads the program's output, or -1. */
+  pipes: { stdout: number; stderr: number };
+  /** The nearest Node above this one, and the file that is its stdout. */
+  parent?: { pid: number; stdout: string };
+}
+
+/** Every message has these. */
+export interface Sender {
+  experiment: string;
+  pid: number;
+  threadId: number;
+}
+
+/** The first message of each thread. Its script does not start until uvscope has answered. */
+export interface Hello {
+  type: 'hello';
+  script: string;
+  /** Whether the script is one that is known to be a launcher. */
+  launcher: boolean;
+  /** The Node that started this one and gave it its own stdout, as a launcher does. */
+  handedOverBy: number | null;
+  node: string;
+  libuv: string;
+  /** The zero of this process's times, on the clock of `process.hrtime`, in decimal. */
+  epochNs: string;
+  /** The origin of its `performance.now()`, counted from that. */
+  originNs: number;
+}
+
+/** A Node that ran without the agent. */
+export interface Unwatched {
+  pid: number;
+  reason: string;
+}
+
+export type ControlMessage =
+  | Hello
+  | { type: 'unwatched'; unwatched: Unwatched }
+  /** The process is holding a signal back, until it is told to carry on. */
+  | { type: 'signal'; number: number; fatal: boolean }
+  /** The thread's loop has reached poll since it was told to stop, and so can act on a signal. */
+  | { type: 'turned' };
+
+/** A message that has this is the last of a thread's figures. */
+export interface LastReport {
+  /**
+   * - `exit`: the thread ended by itself.
+   * - `terminated`: it is a worker, and was ended from outside.
+   * - `stopped`: uvscope ordered it to stop, or a signal is about to end its process.
+   * - `blocked`: the same, but it is in a native call, and another thread made the report.
+   */
+  end: 'exit' | 'terminated' | 'stopped' | 'blocked';
+}

@@ -1,0 +1,209 @@
+// The one way that uvscope stops a program: it takes the agents' last reports, passes on a signal,
+// and then gives the program time to shut down.
+import { setImmediate as nextPass } from 'node:timers/promises';
+import { checkInteger } from '../common/validate';
+import { until } from './group';
+import { type Ending, signalNamed } from './keeper';
+import type { Child } from './launch';
+import type { ControlMessage, LastReport } from './messages';
+import { signalProcess } from './processes';
+import type { Program, ProgramOptions } from './program';
+import type { Peer } from './roster';
+import {
+  ENDING_SIGNALS,
+  FROM_TERMINAL,
+  handlingSignals,
+  PASSING_SIGNALS,
+  passOn,
+  whileAbortable,
+} from './signals';
+
+export interface StopOptions extends ProgramOptions {
+  /** Stop the program after this long. */
+  durationMs?: number | undefined;
+  /** How long a program that was stopped may take to shut down. 30,000 by default. */
+  killAfterMs?: number | undefined;
+  /** Give the program this process's stdin and signals, and stop on Ctrl-C, as the command does. */
+  foreground?: boolean;
+}
+
+export interface Stopped extends Ending {
+  /** Whether uvscope stopped the program, as opposed to its ending by itself. */
+  stopped: boolean;
+  /** Why uvscope killed it, or a process of it, if it did. */
+  killed: 'stuck' | 'interrupted again' | 'too slow' | null;
+}
+
+/** How long a Node may take to start, when the program is to be stopped before it has. */
+const START_MS = 5000;
+/** How long agents have to make their last reports. They need a second at most. */
+const REPORT_MS = 15_000;
+/** How much longer a loop that was in the middle of a phase has to come round, before the signal. */
+const TURN_MS = 250;
+/** A loop that has not come round this long after the signal is stuck, and can never act on it. */
+const STUCK_MS = 5000;
+/** npx passes on a Ctrl-C that the terminal has sent already. That is not a second one. */
+const ECHO_MS = 250;
+
+export function checkStopOptions({ durationMs, killAfterMs }: StopOptions): void {
+  if (durationMs !== undefined) checkInteger('durationMs', durationMs, 1, 2 ** 31 - 1);
+  if (killAfterMs !== undefined) checkInteger('killAfterMs', killAfterMs, 0, 2 ** 31 - 1);
+}
+
+class Stopper {
+  killed: Stopped['killed'] = null;
+  /** When the stop began, and its first step, which settles when the last reports are in. */
+  stopping: { atMs: number; collected: Promise<void> } | undefined;
+  readonly #child: Child;
+  readonly #program: Program;
+  readonly #options: StopOptions;
+  readonly #launchedMs = performance.now();
+  readonly #reported = new WeakSet<Peer>();
+  /** The threads whose report was made in the middle of a phase that has still not ended. */
+  readonly #unturned = new Set<Peer>();
+  /** The signals that an agent has held, and that the program therefore has had from elsewhere. */
+  readonly #received = new Set<NodeJS.Signals | undefined>();
+  readonly #timers = new Set<NodeJS.Timeout>();
+  #over = false;
+
+  constructor(child: Child, program: Program, options: StopOptions) {
+    [this.#child, this.#program, this.#options] = [child, program, options];
+    child.on('message', (message, peer) => this.#onMessage(message, peer));
+    if (options.durationMs !== undefined) this.#stopAfter(options.durationMs);
+  }
+
+  onSignal(signal: NodeJS.Signals): void {
+    const echoMs = this.#child.group.sharesTerminal ? ECHO_MS : 0;
+    if (!ENDING_SIGNALS.includes(signal)) passOn(this.#child, signal);
+    else if (!this.stopping) this.stop(signal, FROM_TERMINAL.includes(signal));
+    else if (signal === 'SIGINT' && performance.now() >= this.stopping.atMs + echoMs) {
+      this.#kill('interrupted again');
+    }
+  }
+
+  stop(signal: NodeJS.Signals, mayBeFromTerminal: boolean = false): void {
+    if (this.stopping) return;
+    const { group, roster } = this.#child;
+    if (group.exited) return;
+    // Ctrl-C may end a shell or a launcher at once, while the program has yet to shut down.
+    group.waitFor(group.members());
+    const isStarting = (): boolean =>
+      this.#program.kind !== 'command' && roster.threads.length === 0;
+    const collected = until(() => !isStarting() || group.exited, this.#leftToStartMs()).then(() =>
+      this.collect([...roster.connected], TURN_MS),
+    );
+    this.stopping = { atMs: performance.now(), collected };
+    void collected.then(() => {
+      if (this.#over || this.killed) return;
+      group.waitFor(group.members());
+      // If there are agents they can tell whether the terminal sent it. If not, that is likeliest.
+      const unseen = mayBeFromTerminal && group.sharesTerminal && roster.threads.length === 0;
+      if (!this.#received.has(signal) && !unseen) void group.signalMembers(signal);
+      this.#after(STUCK_MS, () => this.#killStuck());
+      this.#after(this.#options.killAfterMs ?? 30_000, () => this.#kill('too slow'));
+    });
+  }
+
+  /** Has the threads make their last reports, and then waits up to `turnMs` for their loops. */
+  async collect(peers: Peer[], turnMs: number = 0): Promise<void> {
+    const allOpen = (holds: (peer: Peer) => boolean) => (): boolean =>
+      this.#over || peers.every((peer) => peer.connection.closed || holds(peer));
+    for (const { connection } of peers) connection.order('stop');
+    await until(
+      allOpen((peer) => this.#reported.has(peer)),
+      REPORT_MS,
+    );
+    await until(
+      allOpen((peer) => !this.#unturned.has(peer)),
+      turnMs,
+    );
+  }
+
+  end(): void {
+    this.#over = true;
+    for (const timer of this.#timers) clearTimeout(timer);
+  }
+
+  /** The time counts from the program's own start, so that npm's start-up does not use it up. */
+  #stopAfter(durationMs: number): void {
+    const { roster } = this.#child;
+    const stop = (): void => this.stop('SIGTERM');
+    let timer = this.#after(durationMs, () => {
+      const nodeIsComing = this.#program.kind !== 'command' || roster.threads.length > 0;
+      timer = this.#after(nodeIsComing ? START_MS : 0, stop);
+    });
+    const onHello = ({ hello }: Peer): void => {
+      if (hello.launcher) return;
+      this.#child.off('hello', onHello);
+      clearTimeout(timer);
+      this.#after(durationMs, stop);
+    };
+    this.#child.on('hello', onHello);
+  }
+
+  #onMessage(message: ControlMessage | LastReport, peer: Peer): void {
+    if ('end' in message) {
+      this.#reported.add(peer);
+      if (message.end === 'stopped' || message.end === 'blocked') this.#unturned.add(peer);
+    } else if (message.type === 'turned') {
+      this.#unturned.delete(peer);
+    } else if (message.type === 'signal') {
+      void this.#release(peer, signalNamed(message.number), message.fatal);
+    }
+  }
+
+  /** Lets a process have the signal that it is holding, once that can cost no figures. */
+  async #release(holder: Peer, signal: NodeJS.Signals | undefined, fatal: boolean): Promise<void> {
+    // If it was sent to our whole group, our own handler runs within these two passes.
+    await nextPass();
+    await nextPass();
+    if (this.stopping && this.#child.group.sharesTerminal) this.#received.add(signal);
+    await this.stopping?.collected;
+    const { connected } = this.#child.roster;
+    if (fatal)
+      await this.collect([...connected].filter(({ thread }) => thread.pid === holder.thread.pid));
+    holder.connection.order('carryOn');
+  }
+
+  #killStuck(): void {
+    const members = this.#child.group.members();
+    for (const { thread, connection } of this.#unturned) {
+      const signalled = members.some((pid) => pid === thread.pid || pid < 0);
+      if (connection.closed || thread.threadId !== 0 || !signalled) continue;
+      if (signalProcess(thread.pid, 'SIGKILL')) this.killed ??= 'stuck';
+    }
+  }
+
+  #kill(reason: Stopped['killed']): void {
+    this.killed = reason;
+    this.#child.group.destroy();
+  }
+
+  #leftToStartMs(): number {
+    return this.#launchedMs + START_MS - performance.now();
+  }
+
+  #after(ms: number, action: () => void): NodeJS.Timeout {
+    const timer = setTimeout(action, ms);
+    this.#timers.add(timer);
+    return timer;
+  }
+}
+
+/** Lets the program run until it ends or is to be stopped. Every agent has reported by the end. */
+export async function runUntilStopped(
+  child: Child,
+  program: Program,
+  options: StopOptions,
+): Promise<Stopped> {
+  const stopper = new Stopper(child, program, options);
+  const signals = options.foreground ? [...ENDING_SIGNALS, ...PASSING_SIGNALS] : [];
+  const run = async (): Promise<Stopped> => {
+    const ending = await whileAbortable(options.signal, () => stopper.stop('SIGTERM'), child.ended);
+    await stopper.collect([...child.roster.connected]); // what it left running
+    return { stopped: stopper.stopping !== undefined, killed: stopper.killed, ...ending };
+  };
+  return handlingSignals(signals, (signal) => stopper.onSignal(signal), run).finally(() =>
+    stopper.end(),
+  );
+}

@@ -1,0 +1,84 @@
+// Everything that C++ and TypeScript must number or lay out alike. scripts/layout writes
+// native/layout.h from this file, and a test fails if that header is out of date.
+
+/** The seven phases, in the order of libuv's documentation. */
+export const PHASES = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'] as const;
+
+function numbered<Name extends string>(...names: Name[]): Readonly<Record<Name, number>> {
+  return Object.fromEntries(names.map((name, index) => [name, index])) as Record<Name, number>;
+}
+
+export const ENUMS = {
+  Phase: numbered(...PHASES, 'main', 'outside', 'unknown'),
+  /** A queue is a check handle whose callback is repeated for as long as it returns true. */
+  HandleKind: numbered('timer', 'idle', 'prepare', 'check', 'async', 'queue'),
+  SinkKind: numbered('recorder', 'monitor'),
+  /** What a private loop tells its dispatcher. Handles and requests are numbered from `firstId`. */
+  Dispatch: numbered('phaseEntered', 'runEnded', 'stillAsleep', 'firstId'),
+  /** What uvscope tells a program's keeper. */
+  KeeperOrder: numbered('killAll', 'leaveRunning'),
+  /** What uvscope tells an agent. */
+  AgentOrder: numbered('carryOn', 'stop'),
+} as const;
+
+export const CONSTANTS = {
+  /** A position is packed into one number, as `iteration * PlacesPerIteration + place`. */
+  PlacesPerIteration: 16,
+  /** A histogram has 2 ** BucketBits buckets for each power of two, for 44 of those. */
+  BucketBits: 5,
+  Buckets: 44 * 2 ** 5,
+} as const;
+
+/** A structure of doubles. `at` gives each field's first cell. */
+export interface Struct<Field extends string = string> {
+  lengths: Record<Field, number>;
+  at: Record<Field, number>;
+  cells: number;
+}
+
+/** Takes each field's length in cells. */
+function struct<Field extends string>(lengths: Record<Field, number>): Struct<Field> {
+  const at = { ...lengths };
+  let cells = 0;
+  for (const field in lengths) {
+    at[field] = cells;
+    cells += lengths[field];
+  }
+  return { lengths, at, cells };
+}
+
+export const STRUCTS = {
+  /** It is followed by a histogram for each phase, and then by one for poll's sleep. */
+  MonitorHead: struct({ iterations: 1 }),
+  Histogram: struct({ totalNs: 1, maxNs: 1, buckets: CONSTANTS.Buckets }),
+  /** It is followed by as many entries as fit. */
+  RecordingHead: struct({ seen: 1 }),
+  RecordedEntry: struct({ position: 1, timeNs: 1 }),
+  /** A count that this libuv does not keep is -1. */
+  Metrics: struct({ idleTimeNs: 1, loopCount: 1, events: 1 }),
+  PipeEnds: struct({ reading: 1, writing: 1 }),
+  Stdio: struct({ input: 1, output: 1, errors: 1 }),
+  /** `descriptor` is a socket to the keeper. */
+  Launched: struct({ pid: 1, keeperPid: 1, descriptor: 1 }),
+  /** What a keeper writes when its program has ended. `signal` is 0 if it exited. */
+  ExitStatus: struct({ exitCode: 1, signal: 1 }),
+} as const;
+
+/** Reads the one-cell fields of a structure that begins at the first of `cells`. */
+export function readStruct<Field extends string>(
+  { at }: Struct<Field>,
+  cells: Float64Array,
+): Record<Field, number> {
+  const values = { ...at };
+  for (const field in at) values[field] = cells[at[field]] as number;
+  return values;
+}
+
+export function writeStruct<Field extends string>(
+  { at, cells }: Struct<Field>,
+  values: Record<Field, number>,
+): Float64Array {
+  const written = new Float64Array(cells);
+  for (const field in at) written[at[field]] = values[field];
+  return written;
+}

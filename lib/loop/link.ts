@@ -1,0 +1,47 @@
+import { isMainThread } from 'node:worker_threads';
+import { checkStatus } from '../common/errors';
+import { toJson } from '../common/json';
+import { addon } from './addon';
+import { host } from './host';
+
+export interface ProfilerOptions {
+  /** Work in one phase is a stall from this length. `Infinity` also turns the stack samples off. */
+  stallNs: number;
+  /** Other spans are sent from this length, which may be `Infinity`. */
+  shortestNs: number;
+  /** Called from poll once uvscope has ordered a stop, if the loop gets there. */
+  onStopped(): void;
+}
+
+/** An agent's end of the channel to uvscope. It lasts as long as the thread, and wakes no loop. */
+export class Link {
+  readonly #id: number;
+
+  /** The members of `sender` are added to every message. */
+  constructor(socketPath: string, sender: object) {
+    this.#id = checkStatus(addon.openAgent(socketPath, toJson(sender).slice(1, -1)), 'connect');
+  }
+
+  /** Blocks until it is written, so it survives a crash or a script that never yields. */
+  send<Message extends { type: string }>(message: Message): void {
+    addon.send(this.#id, toJson(message));
+  }
+
+  /** Blocks until uvscope answers. Returns false if it has gone. */
+  awaitAnswer(): boolean {
+    return addon.awaitAnswer(this.#id);
+  }
+
+  /** Starts the native profiler of native/profile, which sends its own messages over this link. */
+  profile({ stallNs, shortestNs, onStopped }: ProfilerOptions): void {
+    host.attach();
+    process.on('exit', () => addon.endProfile(this.#id));
+    if (isMainThread) {
+      // Node's own listeners to these come first, and replace the handler of a signal.
+      const rewrap = (event: string | symbol): unknown =>
+        typeof event === 'string' && event.startsWith('SIG') && addon.rewrapSignals();
+      process.on('newListener', rewrap).on('removeListener', rewrap);
+    }
+    addon.profile(this.#id, stallNs, shortestNs, isMainThread, onStopped);
+  }
+}

@@ -1,0 +1,105 @@
+#pragma once
+
+// Written by scripts/layout. Change lib/loop/layout.ts, which says what each of these means.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace uvscope {
+
+constexpr size_t kPlacesPerIteration = 16;
+constexpr size_t kBucketBits = 5;
+constexpr size_t kBuckets = 1408;
+
+enum class Phase : uint8_t {
+  kTimers,
+  kPending,
+  kIdle,
+  kPrepare,
+  kPoll,
+  kCheck,
+  kClose,
+  kMain,
+  kOutside,
+  kUnknown,
+};
+
+enum class HandleKind : uint8_t {
+  kTimer,
+  kIdle,
+  kPrepare,
+  kCheck,
+  kAsync,
+  kQueue,
+};
+
+enum class SinkKind : uint8_t {
+  kRecorder,
+  kMonitor,
+};
+
+enum class Dispatch : uint8_t {
+  kPhaseEntered,
+  kRunEnded,
+  kStillAsleep,
+  kFirstId,
+};
+
+enum class KeeperOrder : uint8_t {
+  kKillAll,
+  kLeaveRunning,
+};
+
+enum class AgentOrder : uint8_t {
+  kCarryOn,
+  kStop,
+};
+
+struct MonitorHead {
+  double iterations;
+};
+
+struct Histogram {
+  double totalNs;
+  double maxNs;
+  double buckets[1408];
+};
+
+struct RecordingHead {
+  double seen;
+};
+
+struct RecordedEntry {
+  double position;
+  double timeNs;
+};
+
+struct Metrics {
+  double idleTimeNs;
+  double loopCount;
+  double events;
+};
+
+struct PipeEnds {
+  double reading;
+  double writing;
+};
+
+struct Stdio {
+  double input;
+  double output;
+  double errors;
+};
+
+struct Launched {
+  double pid;
+  double keeperPid;
+  double descriptor;
+};
+
+struct ExitStatus {
+  double exitCode;
+  double signal;
+};
+
+}  // namespace uvscope
