@@ -60,7 +60,6 @@ bool Run(Loop& loop, uint32_t mode, Napi::Function dispatcher) {
   return loop.Run(static_cast<uv_run_mode>(mode), caller);
 }
 
-bool IsAlive(Loop& loop) { return uv_loop_alive(loop.uv()) != 0; }
 uint64_t NowMs(Loop& loop) { return uv_now(loop.uv()); }
 void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
@@ -82,7 +81,7 @@ int OpenPipe(State&, Napi::Float64Array cells) {
   return 0;
 }
 
-double IdentifyPipe(State&, uint32_t fd) { return PipeId(fd); }
+double IdentifyFile(State&, uint32_t fd) { return FileId(fd); }
 
 int WriteBytes(State&, uint32_t fd, Napi::Uint8Array bytes, uint32_t length) {
   return WriteAll(fd, std::string_view(reinterpret_cast<char*>(bytes.Data()), bytes.ByteLength())
@@ -136,7 +135,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, &State::RunAsync>("runAsync");
   exports.Add<OnLoop, &Loop::Stop>("stop");
   exports.Add<OnLoop, IsRunning>("isRunning");
-  exports.Add<OnLoop, IsAlive>("isAlive");
+  exports.Add<OnLoop, &Loop::IsAlive>("isAlive");
   exports.Add<OnLoop, NowMs>("nowMs");
   exports.Add<OnLoop, UpdateTime>("updateTime");
   exports.Add<OnLoop, &Loop::BackendTimeoutMs>("backendTimeoutMs");
@@ -174,12 +173,13 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, ReadEpoch>("epochNs");
 
   exports.Add<OnState, OpenPipe>("openPipe");
-  exports.Add<OnState, IdentifyPipe>("pipeId");
+  exports.Add<OnState, IdentifyFile>("fileId");
   exports.Add<OnState, WriteBytes>("writeAll");
   exports.Add<OnState, LaunchProgram>("launch");
   exports.Add<OnState, ReapKeeper>("reap");
 
   exports.Add<OnState, &State::OpenAgent>("openAgent");
+  exports.Add<OnState, &State::StartQuietly>("startQuietly");
   exports.Add<OnAgent, Send>("send");
   exports.Add<OnAgent, AwaitAnswer>("awaitAnswer");
   exports.Add<OnState, Profile>("profile");

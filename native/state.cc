@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include "host/quiet_start.h"
+
 namespace uvscope {
 
 State& State::Create(napi_env env) {
@@ -57,6 +59,10 @@ void State::Close(uint32_t id) {
   if (loop != nullptr ? loop->running() : FindAttachment(id) == nullptr) return;
   slots_[id] = {};
   freeIds_.push_back(id);
+}
+
+void State::StartQuietly() {
+  if (!Host::IsThisThreadWatched()) CollectYoungGarbage(env_, hostLoop());
 }
 
 int State::RunAsync(uint32_t id, Napi::Function dispatcher) {

@@ -34,6 +34,9 @@ class State {
   }
   Sinks* FindSinks(uint32_t id) const;
 
+  // Calls CollectYoungGarbage(), unless the probe is on the loop and would count its passes.
+  void StartQuietly();
+
   int RunAsync(uint32_t id, Napi::Function dispatcher);
 
   // Null before the first attachment.

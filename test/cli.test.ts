@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CLI, cli, folder, ROOT, run, script } from './support/child';
+import { CLI, cli, cliJson, folder, ROOT, run, script } from './support/child';
 
 const SCRIPT_COMMANDS = ['trace', 'race', 'profile'];
 const COMMANDS = [...SCRIPT_COMMANDS, 'sweep', 'verify', 'bench'];
@@ -101,3 +101,22 @@ test.each([
 ])('%s is refused before the run', (line, message) =>
   expectOneLine(line.split(' '), message, { cwd: folder({ 'a.js': "console.error('ran')" }) }),
 );
+
+test('a bare time keeps the unit that its help gives, and any time may have a unit', async () => {
+  const path = script('');
+  const thresholdNs = async (time) =>
+    (await cliJson(['profile', '-t', time, path])).json.thresholdNs;
+  expect([await thresholdNs('500'), await thresholdNs('1.1s')]).toEqual([500e6, 1100e6]);
+  const token = async (time) =>
+    (await cliJson(['race', '-n', '1', '--explore', '--max-delay', time, path])).json.results[0]
+      .outcomes[0].replay;
+  expect([await token('500'), await token('500ms')]).toEqual([
+    expect.stringMatching(/\.500000$/),
+    expect.stringMatching(/\.500$/),
+  ]);
+  const { points } = (await cliJson(['sweep', '-n', '1', '--gap', '5,0.2ms'])).json;
+  expect(points.map(({ gapUs }) => gapUs)).toEqual([5, 200]);
+  const help = async (name) => (await cli([name, '--help'])).stdout.replace(/\s+/g, ' ');
+  expect(await help('profile')).toMatch(/--threshold [^-]*a bare number is milliseconds/);
+  expect(await help('race')).toMatch(/--max-delay [^-]*a bare number is seconds/);
+});

@@ -14,7 +14,7 @@ const SILENCE_MS = 2000;
 const RUNS_NO_SCRIPT = /^(--(watch|watch-path|run|test|version|help|check)(=.*)?|-[vhc])$/;
 
 const REPLACED =
-  'its environment was replaced on the way to it. If a script sets NODE_OPTIONS, have it add to them: NODE_OPTIONS="$NODE_OPTIONS ..."';
+  'NODE_OPTIONS, or the whole environment, was replaced. A shell script can keep them with NODE_OPTIONS="$NODE_OPTIONS ..."';
 
 /**
  * Calls `look` again and again, until it returns false or the result of this is called. The interval
@@ -46,7 +46,7 @@ export function takeCensus(keeperPid: number, run: Run, roster: Roster): () => U
       if (!node || options?.some((option) => RUNS_NO_SCRIPT.test(option))) continue;
       const sinceMs = suspects.get(pid)?.sinceMs ?? performance.now();
       const silent =
-        performance.now() - sinceMs > SILENCE_MS ? 'its agent never answered' : undefined;
+        performance.now() - sinceMs > SILENCE_MS ? 'the agent never answered' : undefined;
       suspects.set(pid, { sinceMs, reason: hasRun(node.env, run) ? silent : REPLACED });
     }
     return true;

@@ -1,6 +1,6 @@
 import { delimiter, resolve } from 'node:path';
 import type { KeeperJob } from '../loop/system';
-import { addRun, followedRuns, obstacle } from './environment';
+import { addRun, followedRuns, obstacle, shimScript } from './environment';
 import type { RunFolder } from './folder';
 import type { Run } from './messages';
 import { findExecutable, type Program } from './program';
@@ -42,6 +42,7 @@ export function commandLine(
     folder().offerNode(findExecutable(runtime.path) ?? runtime.path);
     env.PATH = `${folder().path}${delimiter}${env.PATH ?? ''}`;
   }
+  if (run && run.reach !== 'none') folder().writeShim(shimScript(run));
   const spawning = { words: isScript ? [] : argv };
   const reason = obstacle(spawning, env);
   // If this process is itself being watched, those agents follow into the program too.

@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import * as util from 'node:util';
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { toJson } from '../common/json';
+import { shellWord } from '../common/shell';
 import type { Run } from './messages';
 import { RUNS_KEY } from './names';
 
@@ -98,12 +99,34 @@ export function addPreload(env: Env, run: Run): void {
 export function addRun(env: Env, run: Run, spawning: Spawning): void {
   env.NODE_OPTIONS ??= optionsInEnvFiles(spawning);
   addPreload(env, run);
+  addShim(env, run, spawning);
   const others = without(runsIn(env), run);
   env[RUNS_KEY] = toJson([...others, run]);
 }
 
+/**
+ * A package's script may set NODE_OPTIONS in its command line, where no agent can see it. Such a
+ * shell gets a `node` at the head of its `PATH` that puts the preload back.
+ */
+function addShim(env: Env, run: Run, { words }: Spawning): void {
+  const [, flag, line] = words;
+  if (flag !== '-c' || !String(line).includes('NODE_OPTIONS=') || env.PATH === undefined) return;
+  env.PATH = `${run.shims}:${env.PATH}`;
+}
+
+/** The text of that `node`. It takes its own folder off `PATH`, to find the real one. */
+export function shimScript(run: Run): string {
+  return `#!/bin/sh
+uvscope_option=${shellWord(preloadOption(run))} uvscope_shims=${shellWord(run.shims)}
+case "$NODE_OPTIONS" in *"$uvscope_option"*) ;; *) export NODE_OPTIONS="$uvscope_option\${NODE_OPTIONS+ $NODE_OPTIONS}" ;; esac
+case "$PATH" in *"$uvscope_shims:"*) PATH="\${PATH%%"$uvscope_shims:"*}\${PATH#*"$uvscope_shims:"}" ;; esac
+exec node "$@"
+`;
+}
+
 /** Undoes `addRun` or `addPreload`. */
 export function removeRun(env: Env, run: Run): void {
+  if (env.PATH?.includes(run.shims)) env.PATH = env.PATH.replace(`${run.shims}:`, '');
   const others = without(runsIn(env), run);
   if (others.length > 0) env[RUNS_KEY] = toJson(others);
   else delete env[RUNS_KEY];

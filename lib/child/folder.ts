@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { codedError, reasonOf } from '../common/errors';
@@ -11,6 +11,7 @@ export class RunFolder {
   readonly path: string;
   readonly channel: string;
   readonly notes: string;
+  readonly shims: string;
   readonly #node: string;
 
   constructor() {
@@ -24,17 +25,23 @@ export class RunFolder {
     }
     this.channel = join(this.path, 'channel');
     this.notes = join(this.path, 'unwatched');
+    this.shims = join(this.path, 'shims');
     this.#node = join(this.path, 'node');
   }
 
   /** In the order of their removal. */
   get litter(): string[] {
-    return [this.channel, this.notes, this.#node, this.path];
+    return [this.channel, this.notes, this.#node, join(this.shims, 'node'), this.shims, this.path];
   }
 
   /** Makes `path` the `node` of any command that has this folder first on its `PATH`. */
   offerNode(path: string): void {
     symlinkSync(path, this.#node);
+  }
+
+  writeShim(script: string): void {
+    mkdirSync(this.shims);
+    writeFileSync(join(this.shims, 'node'), script, { mode: 0o700 });
   }
 
   /** For a run whose keeper did not start, or was killed. */

@@ -1,8 +1,9 @@
 // In the child: what every agent does before its experiment's own part.
-import { fstatSync } from 'node:fs';
+
 import { getEnvironmentData, isMainThread, threadId, type Worker } from 'node:worker_threads';
 import { epochNs, originNs } from '../loop/clock';
-import { Link } from '../loop/link';
+import { Link, startQuietly } from '../loop/link';
+import { fileId } from '../loop/system';
 import { removeRun } from './environment';
 import { followProcesses, followWorkers } from './follow';
 import { isKnownLauncher } from './launchers';
@@ -24,11 +25,6 @@ function scriptOfThread(): string {
   return '_eval' in process ? '[eval]' : (process.argv[1] ?? '[stdin]');
 }
 
-function identifyStdout(): string {
-  const { dev, ino } = fstatSync(1);
-  return `${dev} ${ino}`;
-}
-
 /** Joins the run's channel, and waits until uvscope knows of this thread. */
 export function connect<Config>(run: Run<Config>): Agent<Config> {
   const sender: Sender = { experiment: run.experiment, pid: process.pid, threadId };
@@ -37,7 +33,7 @@ export function connect<Config>(run: Run<Config>): Agent<Config> {
   const launcher =
     isMainThread && run.reach !== 'none' && isKnownLauncher(script, process.execArgv);
   // A child with an IPC channel is one that its parent means to go on working with.
-  const handedOver = isMainThread && !process.send && run.parent?.stdout === identifyStdout();
+  const handedOver = isMainThread && !process.send && run.parent?.stdout === fileId(1);
   link.send<ControlMessage>({
     type: 'hello',
     script,
@@ -48,8 +44,7 @@ export function connect<Config>(run: Run<Config>): Agent<Config> {
     epochNs: String(epochNs()),
     originNs: originNs(),
   });
-  if (!link.awaitAnswer())
-    throw new Error('uvscope had no descriptor left for it; raise ulimit -n');
+  if (!link.awaitAnswer()) throw new Error('uvscope had no descriptor left; raise ulimit -n');
   return { run, link, launcher };
 }
 
@@ -61,12 +56,13 @@ export function defineAgent<Config>(
     removeRun(process.env, run);
     const agent = connect(run);
     if (run.reach === 'all' || agent.launcher) {
-      const onward = { ...run, parent: { pid: process.pid, stdout: identifyStdout() } };
+      const onward = { ...run, parent: { pid: process.pid, stdout: fileId(1) } };
       followProcesses(onward, (unwatched) =>
         agent.link.send<ControlMessage>({ type: 'unwatched', unwatched }),
       );
       if (!agent.launcher) followWorkers(onward, (worker) => agent.onWorker?.(worker));
     }
+    if (!agent.launcher) startQuietly();
     work(agent);
   };
 }

@@ -145,10 +145,17 @@ export class Child extends EventEmitter {
     return this.#pipes[name].writingEnd;
   }
 
-  #describeRun(agent: AgentSetup, { channel, notes }: RunFolder): Run {
+  #describeRun(agent: AgentSetup, { channel, notes, shims }: RunFolder): Run {
     const { stdout, stderr } = this.#pipes;
-    const pipes = { stdout: stdout?.id ?? -1, stderr: stderr?.id ?? -1 };
-    return { ...agent, preload: join(ROOT, 'dist', 'child', 'preload.js'), channel, notes, pipes };
+    const pipes = { stdout: stdout?.id ?? null, stderr: stderr?.id ?? null };
+    return {
+      ...agent,
+      preload: join(ROOT, 'dist', 'child', 'preload.js'),
+      channel,
+      notes,
+      shims,
+      pipes,
+    };
   }
 
   #openChannel(folder: RunFolder): Promise<void> {

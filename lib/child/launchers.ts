@@ -13,7 +13,7 @@ const YARN = /\/yarn[^/]*\/(bin\/yarn(pkg)?\.js|lib\/cli\.js)$|\/yarn-\d[^/]*\.c
 /** The installed package that a script is part of. Debian installs them under `nodejs`. */
 export function packageOf(script: string): string | undefined {
   try {
-    const path = realpathSync(script);
+    const path = realpathSync.native(script);
     if (YARN.test(path)) return 'yarn';
     return /.*\/(?:node_modules|share\/nodejs)\/((?:@[^/]+\/)?[^/]+)\//.exec(path)?.[1];
   } catch {

@@ -14,10 +14,12 @@ export interface Run<Config = unknown> {
   channel: string;
   /** A file beside the socket, for the `Unwatched` message of a Node that cannot connect. */
   notes: string;
-  /** The `pipeId` of the pipes from which uvscope reads the program's output, or -1. */
-  pipes: { stdout: number; stderr: number };
-  /** The nearest Node above this one, and the file that is its stdout. */
-  parent?: { pid: number; stdout: string };
+  /** A folder beside it, with the `node` that `shimScript` writes. */
+  shims: string;
+  /** The `fileId` of the pipes from which uvscope reads the program's output, or `null`. */
+  pipes: { stdout: number | null; stderr: number | null };
+  /** The nearest Node above this one, and the `fileId` of its stdout. */
+  parent?: { pid: number; stdout: number };
 }
 
 /** Every message has these. */

@@ -1,6 +1,6 @@
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { openPipe, pipeId } from '../loop/system';
+import { fileId, openPipe } from '../loop/system';
 
 /** Takes a stream's data. While a promise that it returns is pending, the program is made to wait. */
 export type Reader = (chunk: Buffer) => unknown;
@@ -19,7 +19,7 @@ export class OutputPipe {
 
   constructor(reader: Reader) {
     const { reading, writing } = openPipe();
-    this.id = pipeId(writing);
+    this.id = fileId(writing);
     this.writingEnd = writing;
     this.#stream = new Socket({ fd: reading, writable: false });
     this.#reader = reader;

@@ -39,7 +39,7 @@ function startAgents(): void {
   for (const run of (runs ?? []) as Run[]) {
     if (run.preload !== __filename) continue;
     try {
-      if (isOld) throw new Error(`it is Node ${process.versions.node}, and 18 is needed`);
+      if (isOld) throw new Error(`Node ${process.versions.node} is too old, and 18 is needed`);
       require(`${__dirname}/../${run.experiment}/agent.js`).start(run);
     } catch (error) {
       noteUnwatched(run, (error as Error).message.split('\n')[0] as string, threads?.threadId ?? 0);

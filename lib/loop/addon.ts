@@ -66,7 +66,7 @@ export interface Addon {
   epochNs(): string;
 
   openPipe(ends: Float64Array): number;
-  pipeId(fd: number): number;
+  fileId(fd: number): number;
   writeAll(fd: number, bytes: Uint8Array, length: number): number;
   /** `argv`, `env` and `litter` are lists of strings that each end with a null character. */
   launch(
@@ -82,6 +82,7 @@ export interface Addon {
 
   /** Returns the agent's number, or a status. */
   openAgent(socketPath: string, sender: string): number;
+  startQuietly(): void;
   send(agent: number, json: string): void;
   awaitAnswer(agent: number): boolean;
   profile(

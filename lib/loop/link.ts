@@ -13,6 +13,12 @@ export interface ProfilerOptions {
   onStopped(): void;
 }
 
+/** Collects an agent's garbage before the script starts, for the reason in native/host/quiet_start.h. */
+export function startQuietly(): void {
+  // A worker's port and an IPC channel are on the loop already, and must not be read yet.
+  if (isMainThread && !process.send) addon.startQuietly();
+}
+
 /** An agent's end of the channel to uvscope. It lasts as long as the thread, and wakes no loop. */
 export class Link {
   readonly #id: number;

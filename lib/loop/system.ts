@@ -14,8 +14,12 @@ export function openPipe(): PipeEnds {
   return readStruct(STRUCTS.PipeEnds, cells);
 }
 
-/** A number that tells one pipe from another in any process, or -1 if `fd` is not a pipe. */
-export const pipeId: (fd: number) => number = addon.pipeId;
+/**
+ * A number for the file or pipe that `fd` is open on, the same in every process, or -1 if it is
+ * closed. An agent must not use `fs.fstatSync` for this: after that has seen a pipe, Node's loader
+ * stops resolving the links in the path of the script.
+ */
+export const fileId: (fd: number) => number = addon.fileId;
 
 /** Blocks until the first `length` bytes are written. Returns false if they cannot be. */
 export function writeAll(fd: number, bytes: Uint8Array, length: number = bytes.length): boolean {

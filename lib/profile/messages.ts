@@ -42,8 +42,11 @@ export interface StackNode {
 
 export interface StackSamples {
   nodes: StackNode[];
-  /** Those that fall within a stall. `node` is the index of the function that was running. */
-  samples: { node: number; timeNs: number }[];
+  /**
+   * Those that fall within a stall. `node` is the index of the function that was running, and
+   * `waiting` says that it was in `Atomics.wait`.
+   */
+  samples: { node: number; timeNs: number; waiting: boolean }[];
 }
 
 /** A part of the run, as native/profile/profiler.cc writes it. It holds whole stalls. */

@@ -18,15 +18,9 @@ export function isUsers({ url }: StackNode): boolean {
   return url !== '' && !url.startsWith('node:');
 }
 
-/** A pool's worker waits for its next task in `Atomics.wait`, with none of the user's code running. */
-function isWaitingForTask(stack: StackNode[]): boolean {
-  const [leaf] = stack;
-  const sources = stack.filter(isUsers);
-  return (
-    leaf?.url === '' &&
-    ['wait', '(idle)', '(atomics wait)'].includes(leaf.name) &&
-    sources.every(({ url }) => url.includes('/node_modules/'))
-  );
+/** A pool's worker waits for its next task in `Atomics.wait`, with only the pool's code on its stack. */
+function isOnlyDependencies(stack: StackNode[]): boolean {
+  return stack.filter(isUsers).every(({ url }) => url.includes('/node_modules/'));
 }
 
 export class Samples {
@@ -50,12 +44,11 @@ export class Samples {
 
   /** The parts of a worker's span in which it was not waiting for a task, and so was at work. */
   betweenWaits<Span extends Stretch>(span: Span): Span[] {
-    const waits = new Map<number, boolean>();
     const parts: Span[] = [];
     let [fromNs, workedUntilNs]: [number | undefined, number] = [span.fromNs, span.fromNs];
-    for (const { node, timeNs } of this.#in(span)) {
-      if (!waits.has(node)) waits.set(node, isWaitingForTask(this.#stackOf(node)));
-      if (!waits.get(node)) [fromNs, workedUntilNs] = [fromNs ?? timeNs, timeNs];
+    for (const { node, timeNs, waiting } of this.#in(span)) {
+      const idle = waiting && isOnlyDependencies(this.#stackOf(node));
+      if (!idle) [fromNs, workedUntilNs] = [fromNs ?? timeNs, timeNs];
       else if (fromNs !== undefined) {
         parts.push({ ...span, fromNs, lengthNs: workedUntilNs - fromNs });
         fromNs = undefined;

@@ -4,7 +4,7 @@ import type { Run } from '../child/messages';
 import { nowNs } from '../loop/clock';
 import { host } from '../loop/host';
 import type { Link } from '../loop/link';
-import { pipeId, writeAll } from '../loop/system';
+import { fileId, writeAll } from '../loop/system';
 import { VIAS, via } from '../loop/via';
 import {
   FRAME_KINDS,
@@ -33,7 +33,7 @@ const TO_DESCRIPTOR: Record<1 | 2, Send> = {
 export class FrameSender {
   readonly #writer: FrameWriter;
   /** The trace's pipes, in the order of `STREAMS`. */
-  readonly #pipes: number[];
+  readonly #pipes: (number | null)[];
   readonly #toChannel: Send;
   /** Filled afresh for each frame, so that a phase entry makes no garbage. */
   readonly #frame: Frame = {
@@ -79,7 +79,7 @@ export class FrameSender {
 
   /** It is asked at every write, since the program may close a descriptor and open a file on it. */
   #streamOf(fd: 1 | 2): number {
-    return this.#pipes.indexOf(pipeId(fd));
+    return this.#pipes.indexOf(fileId(fd));
   }
 
   #label(kind: number, stream: number, from: WorkerText | undefined): void {

@@ -26,11 +26,14 @@ inline int WriteAll(int fd, std::string_view bytes) {
   return 0;
 }
 
-// A number that is the same for every descriptor of one pipe's writing end, or -1 for any other
-// file.
-inline double PipeId(int fd) {
+// A number for the file or pipe that `fd` is open on, the same in every process, or -1 if it is
+// closed.
+inline double FileId(int fd) {
+  constexpr uint64_t kExactInDouble = (uint64_t{1} << 53) - 1;
   struct stat info {};
-  return fstat(fd, &info) == 0 && S_ISFIFO(info.st_mode) ? static_cast<double>(info.st_ino) : -1;
+  if (fstat(fd, &info) != 0) return -1;
+  const uint64_t mixed = info.st_ino + static_cast<uint64_t>(info.st_dev) * 0x9e3779b97f4a7c15;
+  return static_cast<double>(mixed & kExactInDouble);
 }
 
 }  // namespace uvscope

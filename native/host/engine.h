@@ -104,6 +104,9 @@ struct CpuProfiling : Exported {
                         int) = Find<const Node*(Profile*, int)>("_ZNK2v810CpuProfile9GetSampleEi");
   int64_t (*sampleTimeUs)(Profile*, int) =
       Find<int64_t(Profile*, int)>("_ZNK2v810CpuProfile18GetSampleTimestampEi");
+  uint16_t (*sampleState)(Profile*, int) =
+      Find<uint16_t(Profile*, int)>("_ZNK2v810CpuProfile14GetSampleStateEi");
+  static constexpr uint16_t kInAtomicsWait = 7;
 
   const Node* (*parent)(const Node*) =
       Find<const Node*(const Node*)>("_ZNK2v814CpuProfileNode9GetParentEv");

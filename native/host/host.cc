@@ -7,8 +7,11 @@
 
 namespace uvscope {
 
+static thread_local std::weak_ptr<Host> shared;
+
+bool Host::IsThisThreadWatched() { return !shared.expired(); }
+
 std::shared_ptr<Host> Host::OfThisThread(uv_loop_t* loop, const Survey& survey) {
-  static thread_local std::weak_ptr<Host> shared;
   std::shared_ptr<Host> host = shared.lock();
   if (!host) shared = host = std::make_shared<Host>(loop, survey);
   return host;

@@ -27,6 +27,7 @@ class Host final : Probe::Owner {
 
   // The host lives until the last holder of the result lets go.
   static std::shared_ptr<Host> OfThisThread(uv_loop_t* loop, const Survey& survey);
+  static bool IsThisThreadWatched();
   Host(uv_loop_t* loop, const Survey& survey);
 
   // These are counted: the first Attach() starts the markers, and the last Detach() stops them.

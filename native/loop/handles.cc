@@ -101,7 +101,7 @@ void Handles::OnClose(uv_handle_t* closed) {
   Loop& loop = Loop::Of(closed->loop);
   const auto id = static_cast<int32_t>(Handle::Of(closed).id);
   loop.handles().slab_.Free(closed);
-  if (id != 0) loop.Dispatch(Phase::kClose, ~id);
+  if (id != 0) loop.DispatchOnce(Phase::kClose, [&loop, id] { loop.Call(~id); });
 }
 
 void Handles::Start(uint32_t id) {
@@ -147,6 +147,8 @@ void Handles::OnEvent(T* handle) {
 
 void Handles::Fire(Handle& handle) {
   const Phase phase = PhaseOf(handle.kind);
+  // The send would be lost, so it is made again for the next run.
+  if (handle.kind == HandleKind::kAsync && loop_.cutOff()) uv_async_send(&handle.async);
   const auto id = static_cast<int32_t>(handle.id);
   const napi_value first = loop_.Dispatch(phase, id);
   if (handle.kind != HandleKind::kQueue) return;

@@ -46,6 +46,7 @@ bool Loop::Run(uv_run_mode mode, Caller& caller, bool onePass) {
   mode_ = mode;
   onePass_ = onePass;
   cutOff_ = false;
+  for (; !owed_.empty() && !cutOff_; owed_.pop_front()) owed_.front()();
   if (probe_->watched()) probe_->MarkNextTimers();
 
   const bool alive = uv_run(&loop_, mode) != 0;

@@ -3,6 +3,8 @@
 #include <napi.h>
 #include <uv.h>
 
+#include <functional>
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -48,6 +50,27 @@ class Loop final : Probe::Owner {
     return Call(args...);
   }
 
+  // For a callback that comes only once. If this run is cut off, `dispatch` waits for the start of
+  // the next, where the loop is in no phase.
+  template <typename Function>
+  void DispatchOnce(Phase phase, Function dispatch) {
+    if (!running()) return;
+    probe_->Enter(phase);
+    if (cutOff_) return owed_.push_back(dispatch);
+    dispatch();
+  }
+  // Calls the dispatcher, and stops the run if JavaScript could not be run.
+  template <typename... Args>
+  napi_value Call(Args... args) {
+    const napi_value result = (*caller_)(args...);
+    if (result == nullptr) {
+      cutOff_ = true;
+      Stop();
+    }
+    return result;
+  }
+  bool IsAlive() { return !owed_.empty() || uv_loop_alive(&loop_) != 0; }
+
   // Brings the cached clock up to date for a timer that is started between runs.
   void RefreshClockBetweenRuns();
   int BackendTimeoutMs();
@@ -67,16 +90,6 @@ class Loop final : Probe::Owner {
   bool wasStopped() const { return wasStopped_; }
 
  private:
-  template <typename... Args>
-  napi_value Call(Args... args) {
-    const napi_value result = (*caller_)(args...);
-    if (result == nullptr) {
-      cutOff_ = true;
-      Stop();
-    }
-    return result;
-  }
-
   void Announce(const Entry& entry) override;
   void BeforeSleep() override;
   uint64_t SleptNs() override { return sleptNs_; }
@@ -91,6 +104,7 @@ class Loop final : Probe::Owner {
   Handles handles_{*this};
   Requests requests_{*this};
   std::unique_ptr<Pump> pump_;
+  std::list<std::function<void()>> owed_;
 
   Caller* caller_ = nullptr;  // set during a run
   uv_run_mode mode_ = UV_RUN_DEFAULT;

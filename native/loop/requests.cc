@@ -66,11 +66,13 @@ int Requests::ReadFile(uint32_t id, std::string path) {
   return uv_queue_work(
       loop_.uv(), &read->work, [](uv_work_t* work) { static_cast<Read*>(work->data)->Work(); },
       [](uv_work_t* work, int) {
-        const std::unique_ptr<Read> done(static_cast<Read*>(work->data));
+        const std::shared_ptr<Read> done(static_cast<Read*>(work->data));
         Loop& loop = Loop::Of(work->loop);
         loop.requests().reads_.erase(done.get());
-        const Caller::Bytes bytes{&done->data, done->status == 0 ? done->size : 0};
-        loop.Dispatch(Phase::kPoll, done->id, done->status, bytes);
+        loop.DispatchOnce(Phase::kPoll, [&loop, done] {
+          const Caller::Bytes bytes{&done->data, done->status == 0 ? done->size : 0};
+          loop.Call(done->id, done->status, bytes);
+        });
       });
 }
 
@@ -96,12 +98,13 @@ int Requests::Connect(uint32_t id, std::string path) {
   connection->id = static_cast<int32_t>(id);
   uv_pipe_init(loop_.uv(), &connection->pipe, 0);
   connection->pipe.data = connection;
-  uv_pipe_connect(&connection->request, &connection->pipe, path.c_str(),
-                  [](uv_connect_t* request, int status) {
-                    auto* done = static_cast<Connection*>(request->handle->data);
-                    Loop::Of(done->pipe.loop).Dispatch(done->phase, done->id, status);
-                    done->Close();
-                  });
+  uv_pipe_connect(
+      &connection->request, &connection->pipe, path.c_str(), [](uv_connect_t* request, int status) {
+        auto* done = static_cast<Connection*>(request->handle->data);
+        Loop& loop = Loop::Of(done->pipe.loop);
+        loop.DispatchOnce(done->phase, [&loop, id = done->id, status] { loop.Call(id, status); });
+        done->Close();
+      });
   // The same callback serves two phases, so look at where libuv has put the request.
   if (internals::IsInPendingQueue(&connection->pipe)) connection->phase = Phase::kPending;
   return 0;

@@ -80,6 +80,7 @@ void Stacks::Take(const std::vector<Spans::Kept>& stalls, bool last, Json& json)
   struct Sample {
     int node;
     uint64_t timeNs;
+    bool waiting;
   };
   std::vector<Sample> samples;
   Tree tree;
@@ -88,13 +89,13 @@ void Stacks::Take(const std::vector<Spans::Kept>& stalls, bool last, Json& json)
     const auto holds = [&](const Spans::Kept& in) { return timeNs - in.fromNs <= in.lengthNs; };
     if (std::none_of(stalls.begin(), stalls.end(), holds)) continue;
     if (const int node = tree.Add(v8.sample(profile, i)); node >= 0) {
-      samples.push_back({node, timeNs});
+      samples.push_back({node, timeNs, v8.sampleState(profile, i) == CpuProfiling::kInAtomicsWait});
     }
   }
   json.AddObject("stacks", [&] {
     tree.Write(json);
     json.AddList("samples", samples, [&](const Sample& sample) {
-      json.Add("node", sample.node).Add("timeNs", sample.timeNs);
+      json.Add("node", sample.node).Add("timeNs", sample.timeNs).Add("waiting", sample.waiting);
     });
   });
   v8.deleteProfile(profile);

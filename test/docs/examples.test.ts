@@ -1,7 +1,7 @@
 // Runs the examples in the README and docs/. A `js` block whose first line is `// NAME` is a file, and
 // a `console` block is a command with its output. After `console`, these words may follow:
 //   libuv<1.45, libuv>=1.45   the output is that of such a libuv
-//   varies                    the output differs from run to run, so only its first line is compared
+//   varies                    the output differs from run to run, so only its first line of text is compared
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -40,7 +40,16 @@ describe.each(pages.filter((page) => page.endsWith('.md')))('%s', (page) => {
       symlinkSync(ROOT, join(cwd, 'node_modules/uvscope'));
       const [program, ...args] = line.replace(/^npx /, '').split(' ');
       const { stdout, stderr } = await (program === 'node' ? run : cli)(args, { cwd });
-      const part = (text) => steady(words.includes('varies') ? text.split('\n')[0] : text);
+      const part = (text) =>
+        steady(
+          words.includes('varies')
+            ? text
+                .trim()
+                .split('\n')[0]
+                .replace(/\d+ iterations?/, '# iterations')
+            : text,
+        );
+      expect(part(shown)).not.toBe('');
       expect([part(stdout), stderr]).toEqual([part(shown), '']);
     });
   }

@@ -22,13 +22,14 @@ export function start(args, { command = process.execPath, input = '', env = {}, 
       output[name] += text;
     });
   }
-  child.stdin.on('error', () => {}).end(input);
+  child.stdin.on('error', () => {});
+  if (input !== null) child.stdin.end(input);
   const done = new Promise((resolve, reject) => {
     child.on('error', reject).on('close', (code, signal) => resolve({ ...output, code, signal }));
   });
   const printed = (text) =>
     expect.poll(() => output.stdout + output.stderr, { timeout: 60_000 }).toContain(text);
-  return { child, done, printed };
+  return { child, done, printed, output };
 }
 
 export function run(args, options) {

@@ -13,9 +13,7 @@ import {
   startCli,
 } from '../support/child';
 import { EXACT, uvscope } from '../support/library';
-
-const texts = ({ lines }, stream = 'stdout') =>
-  lines.filter((line) => line.stream === stream).map((line) => line.text);
+import { texts } from '../support/programs';
 
 async function expectAsPlainNode(args, options) {
   const plain = await run(args, options);
