@@ -11,8 +11,17 @@ const MAX_SHARE = 0.02;
 const SILENCE_MS = 2000;
 
 /** With these options Node runs no script of its own, and so no preload either. */
-const RUNS_NO_SCRIPT = /^(--(watch|watch-path|run|test|version|help|check)(=.*)?|-[vhc])$/;
+function runsNoScript([, ...args]: string[]): boolean {
+  const options = args.slice(
+    0,
+    args.findIndex((arg) => !arg.startsWith('-')),
+  );
+  return options.some((option) =>
+    /^(--(watch|watch-path|run|test|version|help|check)(=.*)?|-[vhc])$/.test(option),
+  );
+}
 
+const STARTING = 'the run ended while it was starting';
 const REPLACED =
   'NODE_OPTIONS, or the whole environment, was replaced. A shell script can keep them with NODE_OPTIONS="$NODE_OPTIONS ..."';
 
@@ -34,25 +43,23 @@ export function keepLooking(intervalMs: number, maxShare: number, look: () => bo
 /** Starts the census. The result ends it, and gives the Nodes that never said hello. */
 export function takeCensus(keeperPid: number, run: Run, roster: Roster): () => Unwatched[] {
   const suspects = new Map<number, { sinceMs: number; reason: string | undefined }>();
-  const stop = keepLooking(INTERVAL_MS, MAX_SHARE, () => {
+  const look = (last: boolean): boolean => {
     const pids = new Set(descendants(keeperPid));
     for (const [pid, { reason }] of suspects) if (!reason && !pids.has(pid)) suspects.delete(pid);
     for (const pid of pids) {
       const node = roster.find({ pid, threadId: 0 }) ? undefined : describeNode(pid);
-      const options = node?.argv.slice(
-        1,
-        node.argv.findIndex((arg, i) => i > 0 && arg[0] !== '-'),
-      );
-      if (!node || options?.some((option) => RUNS_NO_SCRIPT.test(option))) continue;
+      if (!node || runsNoScript(node.argv)) continue;
       const sinceMs = suspects.get(pid)?.sinceMs ?? performance.now();
-      const silent =
-        performance.now() - sinceMs > SILENCE_MS ? 'the agent never answered' : undefined;
-      suspects.set(pid, { sinceMs, reason: hasRun(node.env, run) ? silent : REPLACED });
+      const silent = performance.now() - sinceMs > SILENCE_MS;
+      const late = silent ? 'the agent never answered' : last ? STARTING : undefined;
+      suspects.set(pid, { sinceMs, reason: hasRun(node.env, run) ? late : REPLACED });
     }
     return true;
-  });
+  };
+  const stop = keepLooking(INTERVAL_MS, MAX_SHARE, () => look(false));
   return () => {
     stop();
+    look(true);
     return [...suspects].flatMap(([pid, { reason }]) =>
       reason && !roster.find({ pid, threadId: 0 }) ? [{ pid, reason }] : [],
     );

@@ -45,8 +45,8 @@ export function addFollowedRun(run: Run): void {
 /** Why the process would fail if it were told to load the agent, if it would. */
 export function obstacle({ words, uid }: Spawning, env: Env): string | undefined {
   if (typeof uid === 'number' && uid !== process.getuid?.()) return 'it runs as another user';
-  const line = ` ${words.join(' ')} ${env.NODE_OPTIONS} `;
-  const restricted = /\s--(experimental-)?permission\s/.test(line);
+  const line = `${words.join(' ')} node ${env.NODE_OPTIONS} `;
+  const restricted = /node.*\s--(experimental-)?permission\s/s.test(line);
   return restricted && !(line.includes(' --allow-addons') && / --allow-fs-read=['"]?\*/.test(line))
     ? "Node's permission model forbids the agent; it needs --allow-addons and --allow-fs-read=*"
     : undefined;

@@ -102,6 +102,7 @@ export class Child extends EventEmitter {
     for (const note of notes)
       if (note.type === 'unwatched') this.roster.addUnwatched(note.unwatched);
     for (const each of this.#endCensus?.() ?? []) this.roster.addUnwatched(each);
+    this.#endCensus = undefined;
     return this.roster.cast(this.#launch.agent?.reach === 'all');
   }
 

@@ -47,6 +47,7 @@ export interface Hello {
 
 /** A Node that ran without the agent. */
 export interface Unwatched {
+  /** 0 if it was started by `execSync` or `execFileSync`, which do not tell. */
   pid: number;
   reason: string;
 }

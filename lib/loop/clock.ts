@@ -17,10 +17,10 @@ export function originNs(): number {
   if (origin === undefined) {
     // The closest pair of readings is the least delayed; the first ones also load and compile code.
     origin = Number.POSITIVE_INFINITY;
-    const timing = performance.nodeTiming;
+    const { nodeStart } = performance.nodeTiming;
     for (let i = 0; i < 10; i++) {
-      // This is `performance.now()` by a name that fake timers leave alone.
-      const nowMs = timing.duration;
+      // This is the true `performance.now()`, by a way that fake timers leave alone.
+      const nowMs = nodeStart + 1000 * process.uptime();
       origin = Math.min(origin, Math.round(nowNs() - nowMs * 1e6));
     }
   }

@@ -47,7 +47,7 @@ export function unwatchedNotes(unwatched: readonly Unwatched[]): string[] {
   const byReason = new Map<string, string[]>();
   for (const { pid, reason } of unwatched) {
     if (!byReason.has(reason)) byReason.set(reason, []);
-    byReason.get(reason)?.push(String(pid));
+    byReason.get(reason)?.push(pid > 0 ? String(pid) : '(unknown)');
   }
   return [...byReason].map(([reason, pids]) => {
     const who =

@@ -103,11 +103,10 @@ void Host::MoveMarkersFirst() {
 void Host::MarkNextTimers() {
   if (!IsAttached()) return;  // a listener may have detached since the marker was called
   probe_.MarkNextTimers();
-  if (IsExact()) return;
-  // With no stack to read, `lastTimer_` shows how long the next timers pass lasts at least: it runs
-  // after every timer that is due now, so while it is still active, libuv is still running timers.
-  uv_timer_start(
-      lastTimer_.get(), [](uv_timer_t*) {}, 0, 0);
+  // With no stack to read, `lastTimer_` shows how long the next timers pass lasts at least. It runs
+  // after every timer that is due now, so until it has run, libuv is certainly running timers.
+  beforeLastTimer_ = !IsExact();
+  if (beforeLastTimer_) uv_timer_start(lastTimer_.get(), CallOwner<Host, &Host::OnLastTimer>, 0, 0);
 }
 
 void Host::Observe(Phase phase) {
@@ -142,7 +141,7 @@ void Host::OnFirstPrepare() {
 
 void Host::BeforeSleep() {
   if (!IsAttached()) return;  // a listener has detached
-  uv_timer_stop(lastTimer_.get());
+  if (std::exchange(beforeLastTimer_, false)) uv_timer_stop(lastTimer_.get());
   probe_.MoveMarkersLast();
   internals::Reorder(firstCheck_.get(), true);
 }
@@ -176,8 +175,7 @@ void Host::Announce(const Entry& entry) {
 // the close phase from the end of the run.
 Phase Host::PhaseByMarkers() const {
   const Phase phase = probe_.position().phase;
-  const bool inTimers = uv_is_active(AsHandle(lastTimer_.get()));
-  const bool unsure = phase == Phase::kPoll || (phase == Phase::kTimers && !inTimers) ||
+  const bool unsure = phase == Phase::kPoll || (phase == Phase::kTimers && !beforeLastTimer_) ||
                       (phase == Phase::kClose && survey_.timersOpenPass);
   return unsure ? Phase::kUnknown : phase;
 }

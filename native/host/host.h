@@ -70,6 +70,7 @@ class Host final : Probe::Owner {
   void OnIdle();
   void OnFirstPrepare();
   void OnFirstCheck();
+  void OnLastTimer() { beforeLastTimer_ = false; }
   void Observe(Phase phase);
   void MarkNextTimers();
   void UpdateMask();
@@ -89,6 +90,7 @@ class Host final : Probe::Owner {
   size_t attachments_ = 0;
   std::map<uint64_t, Listener> listeners_;  // by number, which is the order of their adding
   uint64_t lastListenerId_ = 0;
+  bool beforeLastTimer_ = false;
   unsigned announcements_ = 0;  // how many are under way; a listener may nest a run
 };
 

@@ -225,3 +225,10 @@ test('a preload of NODE_OPTIONS that prints is traced, and disturbs no measureme
   const { claims } = (await cliJson(['verify'], { env })).json;
   expect([claims.length, JSON.stringify(claims).includes('preloaded')]).toEqual([15, false]);
 });
+
+test('a Node that is left starting in the background is not passed over in silence', async () => {
+  const line = `${JSON.stringify(process.execPath)} -e 'setTimeout(Object, 1000)' >/dev/null 2>&1 &
+    until [ "$(cat /proc/$!/comm)" != sh ]; do :; done`;
+  const { threads, unwatched } = await uvscope.profile('sh', { args: ['-c', line] });
+  expect(threads.length + unwatched.length).toBe(1);
+});

@@ -15,9 +15,9 @@ export function project(files, scripts = {}) {
   symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
   const bin = folder();
   symlinkSync(process.execPath, join(bin, 'node'));
-  const installed = dirname(process.env.UVSCOPE_INSTALLED_NODE);
-  const PATH = [bin, join(ROOT, 'node_modules/.bin'), installed, process.env.PATH].join(delimiter);
-  // The machine's npm may be too new for the Node under test, and say so.
+  // A Node that comes with no npm uses the installed one's.
+  const npms = [process.execPath, process.env.UVSCOPE_INSTALLED_NODE].map(dirname);
+  const PATH = [bin, join(ROOT, 'node_modules/.bin'), ...npms, process.env.PATH].join(delimiter);
   return { cwd, env: { PATH, npm_config_update_notifier: 'false', npm_config_loglevel: 'error' } };
 }
 
