@@ -4,7 +4,9 @@
 
 #include "bind.h"
 #include "child/keeper.h"
+#include "host/alive.h"
 #include "host/engine.h"
+#include "host/fingerprint.h"
 #include "host/hold.h"
 #include "profile/held_signal.h"
 #include "state.h"
@@ -69,6 +71,18 @@ void HoldHostTimers(Host& host, bool hold) { HoldTimers(host.uv(), hold); }
 void MeterSleep(Host& host) { host.sleep().WatchSignals(); }
 bool IsRunning(Loop& loop) { return loop.running(); }
 
+std::string ListAlive(Host& host, Napi::Float64Array poolObjects) {
+  Json json;
+  WriteAlive(host.uv(), {poolObjects.Data(), poolObjects.Data() + poolObjects.ElementLength()},
+             json);
+  return json.Finish();
+}
+
+uintptr_t AddressOf(State&, Napi::Object resource) {
+  return reinterpret_cast<uintptr_t>(NativeObjects::Get().Of(resource));
+}
+
+double FingerprintStack(State&) { return StackFingerprint(); }
 int AskMicrotask(State&) { return Engine::Get().InMicrotask(); }
 uint64_t ReadClock(State&) { return NowNs(); }
 std::string ReadEpoch(State&) { return std::to_string(kEpochNs); }
@@ -168,6 +182,10 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnHost, MeterSleep>("meterSleep");
   exports.Add<OnHost, HostNowMs>("hostNowMs");
   exports.Add<OnHost, HoldHostTimers>("holdTimers");
+  exports.Add<OnHost, &Host::NestedRuns>("nestedRuns");
+  exports.Add<OnHost, ListAlive>("listAlive");
+  exports.Add<OnState, AddressOf>("addressOf");
+  exports.Add<OnState, FingerprintStack>("fingerprintStack");
   exports.Add<OnState, AskMicrotask>("inMicrotask");
   exports.Add<OnState, ReadClock>("nowNs");
   exports.Add<OnState, ReadEpoch>("epochNs");

@@ -1,5 +1,5 @@
 import { setImmediate as nextPass, setTimeout as wait } from 'node:timers/promises';
-import type { Ending, Keeper } from './keeper';
+import type { ExitStatus, Keeper } from './keeper';
 import { descendants, HAS_PROC, isRunning, signalProcess, statusOf } from './processes';
 import type { Roster } from './roster';
 
@@ -23,7 +23,7 @@ export class ProcessGroup {
   /** Whether it is in the terminal's job with us, and so gets Ctrl-C and Ctrl-Z by itself. */
   readonly sharesTerminal: boolean;
   /** Settles when the first process has exited, and so have those that `waitFor` was given. */
-  readonly ended: Promise<Ending>;
+  readonly ended: Promise<ExitStatus>;
   /** Whether the first process has exited. */
   exited: boolean = false;
   readonly #keeper: Keeper;

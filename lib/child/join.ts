@@ -1,6 +1,7 @@
 // In the child: what every agent does before its experiment's own part.
 
 import { getEnvironmentData, isMainThread, threadId, type Worker } from 'node:worker_threads';
+import { watchEnding } from '../inside/ending';
 import { epochNs, originNs } from '../loop/clock';
 import { Link, startQuietly } from '../loop/link';
 import { fileId } from '../loop/system';
@@ -51,6 +52,7 @@ export function connect<Config>(run: Run<Config>): Agent<Config> {
 /** Makes the `start` function that an experiment's agent.ts exports, and that preload.ts calls. */
 export function defineAgent<Config>(
   work: (agent: Agent<Config>) => void,
+  { seesEnding = true }: { seesEnding?: boolean } = {},
 ): (run: Run<Config>) => void {
   return (run) => {
     removeRun(process.env, run);
@@ -62,7 +64,11 @@ export function defineAgent<Config>(
       );
       if (!agent.launcher) followWorkers(onward, (worker) => agent.onWorker?.(worker));
     }
-    if (!agent.launcher) startQuietly();
+    if (!agent.launcher) {
+      if (isMainThread && seesEnding)
+        watchEnding((ending) => agent.link.send<ControlMessage>({ type: 'ending', ending }));
+      startQuietly();
+    }
     work(agent);
   };
 }

@@ -3,8 +3,8 @@ import { constants } from 'node:os';
 import { ENUMS, readStruct, STRUCTS } from '../loop/layout';
 import { type KeeperJob, launch, reap, writeAll } from '../loop/system';
 
-/** How a process ended. */
-export interface Ending {
+/** What the system says of how a process ended. */
+export interface ExitStatus {
   /** `null` if a signal ended it. */
   exitCode: number | null;
   signal: NodeJS.Signals | null;
@@ -15,7 +15,7 @@ export function signalNamed(number: number): NodeJS.Signals | undefined {
   return names.find((name) => constants.signals[name] === number);
 }
 
-function readEnding(bytes: Buffer): Ending {
+function readStatus(bytes: Buffer): ExitStatus {
   const cells = new Float64Array(Uint8Array.from(bytes).buffer);
   const { exitCode, signal } = readStruct(STRUCTS.ExitStatus, cells);
   const name = signalNamed(signal);
@@ -29,7 +29,7 @@ export class Keeper {
   /** The keeper's own. On Linux all of the program's descendants are below it. */
   readonly pid: number;
   readonly programPid: number;
-  readonly exited: Promise<Ending>;
+  readonly exited: Promise<ExitStatus>;
   readonly #socket: Socket;
   readonly #descriptor: number;
   readonly #gone: Promise<void>;
@@ -41,7 +41,7 @@ export class Keeper {
     this.#socket = socket;
     this.#gone = new Promise((resolve) => socket.on('close', () => resolve(reap(keeperPid))));
     this.exited = new Promise((resolve) => {
-      socket.on('data', (bytes: Buffer) => resolve(readEnding(bytes)));
+      socket.on('data', (bytes: Buffer) => resolve(readStatus(bytes)));
       // If the keeper is killed, so is the program.
       socket.on('close', () => resolve({ exitCode: null, signal: 'SIGKILL' }));
     });

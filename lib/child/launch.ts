@@ -9,7 +9,7 @@ import { Channel } from './channel';
 import { commandLine, type Target } from './command-line';
 import { RunFolder } from './folder';
 import { ProcessGroup } from './group';
-import { type Ending, Keeper } from './keeper';
+import { type ExitStatus, Keeper } from './keeper';
 import type { ControlMessage, Reach, Run, Unwatched } from './messages';
 import { OutputPipe, type Reader } from './output';
 import type { Program } from './program';
@@ -69,7 +69,7 @@ export class Child extends EventEmitter {
   /** Its processes. This and `ended` are there by the time that `Child.run` hands the child over. */
   group!: ProcessGroup;
   /** Settles when it has exited, and all its output and its messages have been read. */
-  ended!: Promise<Ending>;
+  ended!: Promise<ExitStatus>;
 
   /**
    * Starts a program, and calls `use` before any of its threads can say hello. Whatever is running
@@ -170,6 +170,7 @@ export class Child extends EventEmitter {
       onMessage: (message, peer) => {
         const control = message as ControlMessage;
         if (control.type === 'unwatched') this.roster.addUnwatched(control.unwatched);
+        else if (control.type === 'ending') peer.ending = control.ending;
         else this.emit('message', message, peer);
       },
       onClose: (peer) => this.roster.disconnect(peer),
@@ -178,7 +179,7 @@ export class Child extends EventEmitter {
     return this.#channel.open();
   }
 
-  async #readAll(): Promise<Ending> {
+  async #readAll(): Promise<ExitStatus> {
     const { ended } = this.group;
     const reading = Object.values(this.#pipes).map((pipe) => pipe.read(ended));
     const [ending] = await Promise.all([ended, ...reading]);

@@ -1,4 +1,6 @@
 // What uvscope and its agents say to each other, whatever the experiment.
+import type { KeptAlive } from '../inside/alive';
+import type { SeenEnding } from '../inside/ending';
 
 /** How far an agent follows: nowhere, through launchers to the program, or into every descendant. */
 export type Reach = 'none' | 'launchers' | 'all';
@@ -58,15 +60,7 @@ export type ControlMessage =
   /** The process is holding a signal back, until it is told to carry on. */
   | { type: 'signal'; number: number; fatal: boolean }
   /** The thread's loop has reached poll since it was told to stop, and so can act on a signal. */
-  | { type: 'turned' };
-
-/** A message that has this is the last of a thread's figures. */
-export interface LastReport {
-  /**
-   * - `exit`: the thread ended by itself.
-   * - `terminated`: it is a worker, and was ended from outside.
-   * - `stopped`: uvscope ordered it to stop, or a signal is about to end its process.
-   * - `blocked`: the same, but it is in a native call, and another thread made the report.
-   */
-  end: 'exit' | 'terminated' | 'stopped' | 'blocked';
-}
+  | { type: 'turned'; keptAlive: KeptAlive[] | null }
+  /** Its profiler is running. */
+  | { type: 'started'; atNs: number }
+  | { type: 'ending'; ending: SeenEnding };

@@ -1,13 +1,10 @@
 // Who took part in a run.
+import type { ThreadId } from '../common/thread';
+import type { SeenEnding } from '../inside/ending';
+import { epochNs, nowNs } from '../loop/clock';
 import type { Connection } from './channel';
 import { packageOf } from './launchers';
 import type { Hello, Sender, Unwatched } from './messages';
-
-export interface ThreadId {
-  pid: number;
-  /** As `worker_threads.threadId`: 0 for a process's main thread. */
-  threadId: number;
-}
 
 export interface Thread extends ThreadId {
   /** The path of its script, or a word in brackets such as `[eval]`. */
@@ -37,6 +34,8 @@ export interface Peer {
   offsetNs: number;
   /** On the run's clock: when it first handed over to another Node, if that made it a launcher. */
   handedOverNs?: number;
+  /** The last that it said of how its process was ending. */
+  ending?: SeenEnding;
 }
 
 const MAX_LISTED = 10_000;
@@ -78,6 +77,11 @@ export class Roster {
   /** A time of the run's clock on that of `process.hrtime`. */
   toHrtime(timeNs: number): number {
     return Number(this.#epochNs ?? 0) + timeNs;
+  }
+
+  /** The present, on the run's clock. */
+  nowNs(): number {
+    return this.#epochNs === undefined ? 0 : Number(epochNs() - this.#epochNs) + nowNs();
   }
 
   add(hello: Hello & Sender, connection: Connection): Peer {

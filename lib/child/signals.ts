@@ -1,4 +1,4 @@
-import type { Ending } from './keeper';
+import type { ExitStatus } from './keeper';
 import type { Child } from './launch';
 import { signalProcess } from './processes';
 import type { Peer } from './roster';
@@ -31,7 +31,7 @@ export function passOn({ group }: Child, signal: NodeJS.Signals): void {
 }
 
 /** Lets the program have our signals until it ends, and stays for any shutdown that one starts. */
-export function forwardSignals(child: Child): Promise<Ending> {
+export function forwardSignals(child: Child): Promise<ExitStatus> {
   const { group, roster } = child;
   const watchedAs = (pid: number): Peer | undefined => roster.find({ pid, threadId: 0 });
   const forward = (signal: NodeJS.Signals): void => {

@@ -1,11 +1,14 @@
 // The one way that uvscope stops a program: it takes the agents' last reports, passes on a signal,
 // and then gives the program time to shut down.
 import { setImmediate as nextPass } from 'node:timers/promises';
-import { checkInteger } from '../common/validate';
+import { checkChoice, checkInteger } from '../common/validate';
+import type { Chunk } from '../inside/stalls/chunk';
+import type { Target } from './command-line';
+import { type Ending, endingOf } from './ending';
 import { until } from './group';
-import { type Ending, signalNamed } from './keeper';
-import type { Child } from './launch';
-import type { ControlMessage, LastReport } from './messages';
+import { type ExitStatus, signalNamed } from './keeper';
+import { type Child, type Launch, reachOf } from './launch';
+import type { ControlMessage } from './messages';
 import { signalProcess } from './processes';
 import type { Program, ProgramOptions } from './program';
 import type { Peer } from './roster';
@@ -17,8 +20,13 @@ import {
   passOn,
   whileAbortable,
 } from './signals';
+import type { SamplingConfig } from './stoppable';
 
 export interface StopOptions extends ProgramOptions {
+  /** The Node to run the program with. This one by default, or for a command the one on `PATH`. */
+  node?: string | undefined;
+  /** Where the program's stdout goes: to ours by default. Its stderr is always ours. */
+  stdout?: 'inherit' | 'stderr' | 'ignore';
   /** Stop the program after this long. */
   durationMs?: number | undefined;
   /** How long a program that was stopped may take to shut down. 30,000 by default. */
@@ -27,11 +35,12 @@ export interface StopOptions extends ProgramOptions {
   foreground?: boolean;
 }
 
-export interface Stopped extends Ending {
+export interface Stopped extends ExitStatus {
   /** Whether uvscope stopped the program, as opposed to its ending by itself. */
   stopped: boolean;
   /** Why uvscope killed it, or a process of it, if it did. */
   killed: 'stuck' | 'interrupted again' | 'too slow' | null;
+  ending: Ending;
 }
 
 /** How long a Node may take to start, when the program is to be stopped before it has. */
@@ -39,13 +48,38 @@ const START_MS = 5000;
 /** How long agents have to make their last reports. They need a second at most. */
 const REPORT_MS = 15_000;
 /** How much longer a loop that was in the middle of a phase has to come round, before the signal. */
-const TURN_MS = 250;
+const TURN_MS = 1000;
 /** A loop that has not come round this long after the signal is stuck, and can never act on it. */
 const STUCK_MS = 5000;
 /** npx passes on a Ctrl-C that the terminal has sent already. That is not a second one. */
 const ECHO_MS = 250;
 
-export function checkStopOptions({ durationMs, killAfterMs }: StopOptions): void {
+const STDOUT = { inherit: 1, stderr: 2, ignore: 'ignore' } as const;
+
+/** How to start a program whose agent calls `makeStoppable`. */
+export function stoppableLaunch(
+  target: Target,
+  experiment: string,
+  config: SamplingConfig,
+  { node, stdout = 'inherit', foreground = false, children = true }: StopOptions,
+): Launch {
+  const agent = { experiment, config, reach: reachOf(target.program, children) };
+  return {
+    ...target,
+    choseNode: node !== undefined,
+    agent,
+    foreground,
+    stdout: STDOUT[stdout],
+    stderr: 2,
+  };
+}
+
+export function checkStopOptions({
+  durationMs,
+  killAfterMs,
+  stdout = 'inherit',
+}: StopOptions): void {
+  checkChoice('stdout', stdout, Object.keys(STDOUT));
   if (durationMs !== undefined) checkInteger('durationMs', durationMs, 1, 2 ** 31 - 1);
   if (killAfterMs !== undefined) checkInteger('killAfterMs', killAfterMs, 0, 2 ** 31 - 1);
 }
@@ -53,7 +87,7 @@ export function checkStopOptions({ durationMs, killAfterMs }: StopOptions): void
 class Stopper {
   killed: Stopped['killed'] = null;
   /** When the stop began, and its first step, which settles when the last reports are in. */
-  stopping: { atMs: number; collected: Promise<void> } | undefined;
+  stopping: { atMs: number; collected: Promise<void>; mainHadEnded: boolean } | undefined;
   readonly #child: Child;
   readonly #program: Program;
   readonly #options: StopOptions;
@@ -92,7 +126,11 @@ class Stopper {
     const collected = until(() => !isStarting() || group.exited, this.#leftToStartMs()).then(() =>
       this.collect([...roster.connected], TURN_MS),
     );
-    this.stopping = { atMs: performance.now(), collected };
+    this.stopping = {
+      atMs: performance.now(),
+      collected,
+      mainHadEnded: roster.main?.connection.closed ?? false,
+    };
     void collected.then(() => {
       if (this.#over || this.killed) return;
       group.waitFor(group.members());
@@ -141,8 +179,8 @@ class Stopper {
     this.#child.on('hello', onHello);
   }
 
-  #onMessage(message: ControlMessage | LastReport, peer: Peer): void {
-    if ('end' in message) {
+  #onMessage(message: ControlMessage | Chunk, peer: Peer): void {
+    if (message.type === 'chunk' && message.end) {
       this.#reported.add(peer);
       if (message.end === 'stopped' || message.end === 'blocked') this.#unturned.add(peer);
     } else if (message.type === 'turned') {
@@ -199,9 +237,16 @@ export async function runUntilStopped(
   const stopper = new Stopper(child, program, options);
   const signals = options.foreground ? [...ENDING_SIGNALS, ...PASSING_SIGNALS] : [];
   const run = async (): Promise<Stopped> => {
-    const ending = await whileAbortable(options.signal, () => stopper.stop('SIGTERM'), child.ended);
+    const status = await whileAbortable(options.signal, () => stopper.stop('SIGTERM'), child.ended);
     await stopper.collect([...child.roster.connected]); // what it left running
-    return { stopped: stopper.stopping !== undefined, killed: stopper.killed, ...ending };
+    const { stopping, killed } = stopper;
+    const byUs = stopping && !stopping.mainHadEnded ? (killed ? 'killed' : 'stopped') : undefined;
+    return {
+      stopped: stopping !== undefined,
+      killed,
+      ...status,
+      ending: endingOf(child, status, byUs),
+    };
   };
   return handlingSignals(signals, (signal) => stopper.onSignal(signal), run).finally(() =>
     stopper.end(),

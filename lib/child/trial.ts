@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { keepLooking } from './census';
 import type { Target } from './command-line';
-import type { Ending } from './keeper';
+import type { ExitStatus } from './keeper';
 import { type AgentSetup, Child } from './launch';
 import type { Unwatched } from './messages';
 import { describeNode, HAS_PROC } from './processes';
@@ -18,7 +18,7 @@ export interface TrialSetup extends Target {
   looksForNode?: boolean;
 }
 
-export interface Trial extends Ending {
+export interface Trial extends ExitStatus {
   /** The same for trials that have the same outcome. */
   key: string;
   timedOut: boolean;

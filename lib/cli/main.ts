@@ -5,6 +5,7 @@ import { examples } from './options';
 /** Loading only the command in use keeps start-up short. */
 const COMMANDS: Record<string, () => { declare(program: Command): void }> = {
   trace: () => require('./trace'),
+  why: () => require('./why'),
   race: () => require('./race'),
   sweep: () => require('./sweep'),
   verify: () => require('./verify'),
@@ -30,6 +31,7 @@ const program = new Command('uvscope')
     'after',
     examples(
       'trace app.js',
+      'why --duration 5s npm test',
       'race --explain flaky.js',
       'profile --duration 30s npm start',
       'help race',

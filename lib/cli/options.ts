@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Ending } from '../child/keeper';
+import type { ExitStatus } from '../child/keeper';
 
 export function nodeOption(): Option {
   return new Option('--node <path>', 'the Node to use, in place of this one');
@@ -82,7 +82,7 @@ export function examples(...lines: string[]): string {
 }
 
 /** Makes this process end as the program did. */
-export function endAs({ exitCode, signal }: Ending): void {
+export function endAs({ exitCode, signal }: ExitStatus): void {
   process.exitCode = exitCode ?? 128 + constants.signals[signal as NodeJS.Signals];
   // Node ignores SIGPIPE and opens its inspector on SIGUSR1; for those the status above must do.
   if (signal && signal !== 'SIGUSR1') process.kill(process.pid, signal);

@@ -1,19 +1,12 @@
-import {
-  closeSync,
-  fchmodSync,
-  openSync,
-  readSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
+import { closeSync, fchmodSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { codedError, reasonOf } from '../common/errors';
 import { followLinks, type OutputKind, objection, statIfThere } from './destination';
+import { Spool, temporaryName } from './spool';
 
 /** Takes an output's text in parts. A returned promise settles when more may be written. */
 export interface Output {
-  write(text: string): Promise<unknown> | undefined;
+  write(text: string | Buffer): Promise<unknown> | undefined;
   end(text: string): Promise<unknown> | undefined;
 }
 
@@ -39,7 +32,7 @@ export class DeviceOutput implements Output {
     this.#path = path;
   }
 
-  write(text: string): undefined {
+  write(text: string | Buffer): undefined {
     writing(this.#path, () => {
       this.#fd ??= openSync(this.#path, 'w');
       writeFileSync(this.#fd, text);
@@ -56,28 +49,24 @@ export class DeviceOutput implements Output {
 export class FileOutput implements Output {
   readonly #path: string;
   readonly #kind: OutputKind;
-  /** Holds the text so far. It has no name, so a run that is killed leaves nothing behind. */
-  #spool: number | undefined;
+  /** Holds the text so far. */
+  #spool: Spool | undefined;
 
   constructor(path: string, kind: OutputKind) {
     this.#path = path;
     this.#kind = kind;
   }
 
-  write(text: string): undefined {
+  write(text: string | Buffer): undefined {
     writing(this.#path, () => {
-      if (this.#spool === undefined) {
-        const name = this.#sibling();
-        this.#spool = openSync(name, 'wx+', 0o600);
-        rmSync(name);
-      }
-      writeFileSync(this.#spool, text);
+      this.#spool ??= new Spool(this.#folder());
+      this.#spool.write(text);
     });
   }
 
   end(text: string): undefined {
     writing(this.#path, () => {
-      const complete = this.#sibling();
+      const complete = temporaryName(this.#folder());
       this.#fill(complete, text);
       // The program that was run may have put a file of its own there.
       const reason = objection(this.#path, this.#kind);
@@ -86,9 +75,8 @@ export class FileOutput implements Output {
     });
   }
 
-  #sibling(): string {
-    const name = `uvscope-${Math.random().toString(36).slice(2)}.tmp`;
-    return join(dirname(followLinks(this.#path)), name);
+  #folder(): string {
+    return dirname(followLinks(this.#path));
   }
 
   /** Makes `path` from the spool and `rest`, with the permissions of the file that it will replace. */
@@ -97,13 +85,7 @@ export class FileOutput implements Output {
     try {
       const mode = statIfThere(this.#path)?.mode;
       if (mode !== undefined) fchmodSync(fd, mode);
-      const block = Buffer.allocUnsafe(1 << 20);
-      for (let at = 0; this.#spool !== undefined; ) {
-        const length = readSync(this.#spool, block, 0, block.length, at);
-        if (length === 0) break;
-        writeFileSync(fd, block.subarray(0, length));
-        at += length;
-      }
+      for (const block of this.#spool?.blocks() ?? []) writeFileSync(fd, block);
       writeFileSync(fd, rest);
     } catch (error) {
       rmSync(path);

@@ -13,7 +13,7 @@ import { cannotWrite, DeviceOutput, FileOutput, type Output, writing } from './o
 export type OutputFlags = Partial<Record<OutputKind, string>>;
 
 /** How a result becomes each of the files that its command offers. */
-export type Renderers = Partial<Record<OutputKind, () => string>>;
+export type Renderers = Partial<Record<OutputKind, () => string | Promise<string>>>;
 
 /** Where a command's result goes. Making one checks every path, so that no run is wasted. */
 export class Outputs {
@@ -45,7 +45,7 @@ export class Outputs {
   }
 
   /** Writes to stdout, and settles when it is written or nobody is left to read it. */
-  readonly print = (text: string): Promise<void> =>
+  readonly print = (text: string | Buffer): Promise<void> =>
     new Promise((resolve, reject) => {
       if (this.unread.aborted) return resolve();
       process.stdout.write(text, (error?: NodeJS.ErrnoException | null) => {
@@ -63,7 +63,7 @@ export class Outputs {
   ): Promise<void> {
     const all: Renderers = { json: () => `${JSON.stringify(result, null, 2)}\n`, ...renderers };
     const written = await Promise.allSettled(
-      OUTPUT_KINDS.map(async (kind) => this.files[kind]?.end(all[kind]?.() ?? '')),
+      OUTPUT_KINDS.map(async (kind) => this.files[kind]?.end((await all[kind]?.()) ?? '')),
     );
     if (this.printsReport) await this.print(report(styleFor(process.stdout)));
     for (const each of written) if (each.status === 'rejected') throw each.reason;

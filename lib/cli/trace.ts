@@ -7,9 +7,9 @@ import { styleFor } from '../report/style';
 import { traceTimeline } from '../report/timeline';
 import { tracePage } from '../report/timeline-page';
 import { TraceText } from '../report/trace';
-import type { TraceEvent } from '../trace/decoder';
+import type { TraceEvent } from '../trace/events';
 import type { TraceLine } from '../trace/lines';
-import { type TraceResult, trace } from '../trace/trace';
+import { trace } from '../trace/trace';
 import {
   chromeTraceOption,
   endAs,
@@ -20,22 +20,25 @@ import {
   takingProgram,
 } from './options';
 import { type OutputFlags, Outputs } from './output';
-import type { Output } from './output-file';
+import { TraceJson } from './trace-json';
 
 interface Flags extends OutputFlags {
   phases?: boolean;
+  callbacks?: boolean;
   children?: boolean;
   node?: string;
 }
 
 /** Prints rows as they come. At a terminal it also shows an unfinished line, which may be a prompt. */
 class Screen {
-  readonly text = new TraceText(styleFor(process.stdout));
-  readonly #showsEntries: boolean;
-  #pending = this.text.heading();
+  readonly text: TraceText;
+  readonly #flags: Flags;
+  #pending: string;
 
-  constructor(showsEntries: boolean) {
-    this.#showsEntries = showsEntries;
+  constructor(flags: Flags) {
+    this.#flags = flags;
+    this.text = new TraceText(styleFor(process.stdout), flags.callbacks ?? false);
+    this.#pending = this.text.heading();
   }
 
   rows(
@@ -45,8 +48,11 @@ class Screen {
   ): string {
     this.text.threads = threads;
     let rows = this.#pending;
-    for (const event of events)
-      if (this.#showsEntries || 'text' in event) rows += this.text.event(event);
+    for (const event of events) {
+      const shown =
+        'text' in event || ('api' in event ? this.#flags.callbacks : this.#flags.phases);
+      if (shown) rows += this.text.event(event);
+    }
     this.#pending = '';
     if (unfinished && process.stdout.isTTY) {
       // Only what fits in one row can be erased again.
@@ -60,50 +66,27 @@ class Screen {
   }
 }
 
-/** Writes lines as they come, so that any number of them fit in bounded memory. */
-class JsonWriter {
-  readonly #file: Output;
-  #separator = '{"lines":[\n';
-
-  constructor(file: Output) {
-    this.#file = file;
-  }
-
-  add(events: TraceEvent[]): Promise<unknown> | undefined {
-    const lines = events.filter((event) => 'text' in event);
-    if (lines.length === 0) return undefined;
-    const text = this.#separator + JSON.stringify(lines).slice(1, -1);
-    this.#separator = ',\n';
-    return this.#file.write(text);
-  }
-
-  /** The text that ends the file. */
-  rest(result: TraceResult): string {
-    const opening = this.#separator === ',\n' ? '' : this.#separator;
-    const others = { ...result, lines: undefined, dropped: { ...result.dropped, lines: 0 } };
-    return `${opening}],\n${JSON.stringify(others).slice(1)}\n`;
-  }
-}
-
 function stderrOf(events: TraceEvent[]): string {
   return events
     .map((each) => ('text' in each && each.stream === 'stderr' ? `${each.text}\n` : ''))
     .join('');
 }
 
-/** How many lines and entries a picture holds. */
+/** How many of each kind of event a picture holds. */
 const KEEP = 200_000;
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
   const outputs = new Outputs(flags, findProgram(script).file);
-  const json = outputs.files.json && new JsonWriter(outputs.files.json);
-  const screen = outputs.printsReport ? new Screen(flags.phases ?? false) : undefined;
+  const json = outputs.files.json && new TraceJson(outputs.files.json);
+  const screen = outputs.printsReport ? new Screen(flags) : undefined;
   const { pictured } = outputs;
   const result = await trace(script, {
     args,
     node: flags.node,
     children: flags.children,
-    phases: flags.phases || pictured,
+    phases: flags.phases,
+    callbacks: flags.callbacks,
+    timeline: pictured,
     foreground: true,
     stdoutClosed: outputs.unread,
     keep: pictured || (json && flags.phases) ? KEEP : 0,
@@ -117,7 +100,7 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
     },
   });
   await outputs.deliver(result, () => screen?.text.ending(result) ?? '', {
-    json: () => json?.rest(result) ?? '',
+    json: () => json?.finish(result) ?? '',
     html: () => toHtml(tracePage(result)),
     chromeTrace: () => toChromeTrace(traceTimeline(result)),
   });
@@ -129,6 +112,7 @@ export function declare(program: Command): void {
     .summary('in which iteration and phase was each line printed?')
     .description('Run a program, and label each line that it prints with its iteration and phase.')
     .option('-p, --phases', 'also show every phase entry, and the time asleep in poll')
+    .option('-c, --callbacks', 'also show every callback and tick, and the line that scheduled it')
     .addOption(nodeOption())
     .addOption(jsonOption())
     .addOption(htmlOption())
@@ -137,6 +121,7 @@ export function declare(program: Command): void {
       'after',
       examples(
         'trace app.js',
+        'trace --callbacks app.js',
         'trace npm start',
         'trace --phases app.js --port 3000',
         'trace --html trace.html app.mjs',

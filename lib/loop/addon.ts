@@ -59,6 +59,11 @@ export interface Addon {
   meterSleep(): void;
   hostNowMs(): number;
   holdTimers(hold: boolean): void;
+  nestedRuns(): number;
+  /** Returns `RawAlive` as JSON. */
+  listAlive(poolObjects: Float64Array): string;
+  addressOf(resource: object): number;
+  fingerprintStack(): number;
   /** 1, 0, or -1 if V8 cannot be asked. */
   inMicrotask(): number;
   nowNs(): number;

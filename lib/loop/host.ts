@@ -14,7 +14,7 @@ const OUTSIDE = PLACES.indexOf('outside');
 const { nextTick } = process;
 
 /** Throwing from a tick makes it an uncaught exception, after the other listeners have heard. */
-function throwUncaught(error: unknown): void {
+export function throwUncaught(error: unknown): void {
   nextTick(() => {
     throw error;
   });
@@ -36,8 +36,8 @@ function iterationsPast(): number {
   return Math.max(0, unpack(packed).iteration - (phaseIndex(packed) === OUTSIDE ? 0 : 1));
 }
 
-/** This thread's own loop. */
-export class Host extends ObservedLoop {
+/** This thread's own loop. lib/inside/host.ts adds what it knows of callbacks. */
+export class HostLoop extends ObservedLoop {
   /** This copy's listeners and sinks. It has them for as long as it is attached. */
   #watchers: Watchers | undefined;
   #timing: { loopStart: number } | undefined;
@@ -118,6 +118,11 @@ export class Host extends ObservedLoop {
     return position === MAIN && this.#timing?.loopStart !== -1 ? OUTSIDE : position;
   }
 
+  /** @internal How many runs that other addons have nested were under way at the last `position()`. */
+  nestedRuns(): number {
+    return addon.nestedRuns();
+  }
+
   /** @internal */
   watch(): Watchers {
     this.attach();
@@ -125,4 +130,4 @@ export class Host extends ObservedLoop {
   }
 }
 
-export const host: Host = new Host();
+export const host: HostLoop = new HostLoop();

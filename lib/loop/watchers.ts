@@ -36,6 +36,7 @@ export class Watchers {
   /** For each phase, its listeners in the order of their subscribing. */
   readonly #byPhase = PHASES.map(() => new Set<Listening>());
   readonly #draining = new Set<Listening>();
+  readonly #others = new Set<() => void>();
   #subscriptions = 0;
 
   constructor(watched: Watched) {
@@ -95,8 +96,18 @@ export class Watchers {
     };
   }
 
+  /** Makes a subscription of something else that watches this loop, so that `stopAll` ends it too. */
+  adopt(end: () => void): Subscription {
+    const stop = (): void => {
+      if (this.#others.delete(stop)) end();
+    };
+    this.#others.add(stop);
+    return { stop, [dispose]: stop };
+  }
+
   /** Ends every watcher, for good. What the sinks have written stays readable. */
   stopAll(): void {
+    for (const stop of this.#others) stop();
     for (const sink of this.#sinks) addon.removeSink(this.watched.id, sink);
     for (const set of [this.#sinks, this.#draining, ...this.#byPhase]) set.clear();
     this.#update();

@@ -1,18 +1,15 @@
+import { AliveLog } from '../child/alive';
 import { packageOf } from '../child/launchers';
-import {
-  type Cast,
-  mainThread,
-  type Peer,
-  type Roster,
-  type Thread,
-  type ThreadId,
-} from '../child/roster';
+import type { ControlMessage } from '../child/messages';
+import { type Cast, mainThread, type Peer, type Roster, type Thread } from '../child/roster';
+import type { SamplingConfig } from '../child/stoppable';
+import type { ThreadId } from '../common/thread';
+import type { KeptAlive } from '../inside/alive';
+import { SourceMaps } from '../inside/source-maps';
+import type { Chunk } from '../inside/stalls/chunk';
+import { findStalls, type Stall, splitSpans } from '../inside/stalls/stalls';
 import { type Position, unpack } from '../loop/phase';
-import type { LiveHandle } from './handles';
 import { Longest } from './longest';
-import type { Chunk, Message, ProfileConfig } from './messages';
-import { SourceMaps } from './source-maps';
-import { findStalls, type Stall, splitPending } from './stalls';
 import { type LoopFigures, noFigures, type ProfiledThread, ThreadRecord } from './thread';
 
 /** A stretch of work in one phase, or of sleep in poll. */
@@ -33,7 +30,7 @@ export interface Collected extends LoopFigures, Cast<ProfiledThread> {
   /** Of every thread that is not a launcher's. */
   stallCount: number;
   /** If uvscope stopped the program, what would have kept it running; `null` if that could not be seen. */
-  keptAlive: (LiveHandle & ThreadId)[] | null;
+  keptAlive: (KeptAlive & ThreadId)[] | null;
   /** With `timeline`, the 100,000 longest in order of time. */
   spans: Span[];
   droppedSpans: number;
@@ -46,9 +43,10 @@ const MAX_TIMELINES = 4;
 
 /** Sums up the messages of a profile's threads as they come, in bounded memory. */
 export class Collector {
-  readonly #config: ProfileConfig;
+  readonly #config: SamplingConfig;
   readonly #roster: Roster;
   readonly #maps = new SourceMaps();
+  readonly #alive = new AliveLog();
   readonly #records = new WeakMap<Thread, ThreadRecord>();
   /** Times in these are on the run's clock. */
   readonly #longest = new Longest<Stall>(MAX_STALLS);
@@ -58,7 +56,7 @@ export class Collector {
   readonly #timelines = new Map<Thread, Longest<Span>>();
   #exact = true;
 
-  constructor(config: ProfileConfig, roster: Roster) {
+  constructor(config: SamplingConfig, roster: Roster) {
     this.#config = config;
     this.#roster = roster;
   }
@@ -74,10 +72,10 @@ export class Collector {
     }
   }
 
-  onMessage(message: Message, { thread }: Peer): void {
-    const record = this.#records.get(thread) as ThreadRecord;
-    if (message.type === 'start') record.startedNs = message.atNs;
-    else if (message.type === 'turned') record.keptAlive = message.keptAlive;
+  onMessage(message: Chunk | ControlMessage, peer: Peer): void {
+    const record = this.#records.get(peer.thread) as ThreadRecord;
+    this.#alive.onMessage(message, peer);
+    if (message.type === 'started') record.startedNs = message.atNs;
     else if (message.type === 'chunk') this.#addChunk(message, record);
   }
 
@@ -97,7 +95,6 @@ export class Collector {
         [this.#worstOfThread, this.#stuck].flatMap((map) => map.get(thread) ?? []),
       ),
     ]);
-    const seenAlive = stopped && main !== undefined && recordOf(main).keptAlive !== null;
     const timeline = main && this.#timelines.get(main);
     const spans = timeline?.items() ?? [];
     return {
@@ -109,12 +106,7 @@ export class Collector {
         (left, each) => left - recordOf(each).stallCount,
         this.#longest.count,
       ),
-      keptAlive: seenAlive
-        ? program.flatMap((thread) => {
-            const { pid, threadId } = thread;
-            return (recordOf(thread).keptAlive ?? []).map((each) => ({ ...each, pid, threadId }));
-          })
-        : null,
+      keptAlive: stopped ? this.#alive.list(cast.threads) : null,
       ...cast,
       threads: cast.threads.map((thread) => {
         const record = recordOf(thread);
@@ -130,14 +122,14 @@ export class Collector {
     const { thread, offsetNs } = peer;
     record.add(chunk);
     this.#exact &&= chunk.exact;
-    const spans = splitPending(chunk);
+    const spans = splitSpans(chunk);
     const timeline = this.#timelines.get(thread);
     for (const { position, fromNs, lengthNs, asleep } of timeline ? spans : []) {
       const span = { ...unpack(position), timeNs: fromNs + offsetNs, durationNs: lengthNs, asleep };
       if (lengthNs > 0) timeline?.add(span);
     }
 
-    const search = { stallNs: this.#config.stallNs, peer, startedNs, maps: this.#maps };
+    const search = { stallNs: this.#config.stallNs, thread, offsetNs, startedNs, maps: this.#maps };
     for (const stall of findStalls(chunk, spans, search)) {
       record.stallCount++;
       this.#longest.add(stall);

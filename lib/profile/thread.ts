@@ -1,7 +1,6 @@
 import type { Peer, Thread } from '../child/roster';
+import type { Chunk } from '../inside/stalls/chunk';
 import { MONITOR_CELLS, type MonitorStats, readHostStats } from '../loop/monitor';
-import type { LiveHandle } from './handles';
-import type { Chunk } from './messages';
 
 /** A spell in which a loop went round without sleeping. */
 export interface Spinning {
@@ -45,7 +44,6 @@ export class ThreadRecord {
   startedNs: number = 0;
   figures: LoopFigures | undefined;
   stallCount: number = 0;
-  keptAlive: LiveHandle[] | null = null;
 
   constructor(peer: Peer) {
     this.peer = peer;

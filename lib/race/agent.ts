@@ -15,13 +15,16 @@ export interface ContestMessage {
 /** How many contests one thread reports. */
 const MAX_REPORTS = 100;
 
-export const start = defineAgent<RaceConfig>(({ run: { config }, link, launcher }) => {
-  if (launcher) return;
-  if ('plan' in config) return delayBy(config.plan);
-  let reports = 0;
-  watchContests({
-    ...(config.force && { scheduled: favour(config.force) }),
-    decided: (contest) =>
-      reports++ < MAX_REPORTS && link.send<ContestMessage>({ type: 'contest', contest }),
-  });
-});
+export const start = defineAgent<RaceConfig>(
+  ({ run: { config }, link, launcher }) => {
+    if (launcher) return;
+    if ('plan' in config) return delayBy(config.plan);
+    let reports = 0;
+    watchContests({
+      ...(config.force && { scheduled: favour(config.force) }),
+      decided: (contest) =>
+        reports++ < MAX_REPORTS && link.send<ContestMessage>({ type: 'contest', contest }),
+    });
+  },
+  { seesEnding: false },
+);

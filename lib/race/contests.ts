@@ -1,7 +1,9 @@
 // In the child: finds each timer that races an immediate, and says who won and why.
+
+import { type Scheduled, type Timeout, timerBaseMs } from '../inside/resources';
 import { host } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
-import { measureTimerBase, onScheduled, type Scheduled, type Timeout } from './scheduled';
+import { onScheduled } from './scheduled';
 
 export type Side = 'timer' | 'immediate';
 
@@ -37,7 +39,7 @@ export interface ContestHooks {
 
 export function watchContests(hooks: ContestHooks): void {
   const watchers = host.watch();
-  const baseMs = measureTimerBase();
+  const baseMs = timerBaseMs();
   let turn: Turn = { position: -1 };
   /** Turns since the last timers pass, and the turn of each callback that could decide one. */
   let recent: Turn[] = [];

@@ -1,22 +1,16 @@
 // In the child: carries out a plan, pausing between phases as a slow or busy machine would.
 
+import { type Timeout, timerBaseMs } from '../inside/resources';
 import { host } from '../loop/host';
 import { sleep } from '../loop/system';
 import { mix, type Plan } from './plan';
-import {
-  CLOCK_MARGIN_MS,
-  measureTimerBase,
-  nextTick,
-  nowMs,
-  onScheduled,
-  type Timeout,
-} from './scheduled';
+import { CLOCK_MARGIN_MS, nextTick, nowMs, onScheduled } from './scheduled';
 
 /** Called at each of the plan's boundaries. Returns how long to wait, if that is at most `leftMs`. */
 type Pause = (leftMs: number) => number;
 
 function untilDeadlines({ skip, amount, choice }: Plan): Pause {
-  const baseMs = measureTimerBase();
+  const baseMs = timerBaseMs();
   let made = 0;
   let waiting: { timeout: Timeout; skip: number }[] = [];
   onScheduled({

@@ -1,27 +1,7 @@
 // In the child: notices the timers and immediates that the script schedules, by whatever API.
 import { createHook } from 'node:async_hooks';
+import type { Scheduled, Timeout } from '../inside/resources';
 import { epochNs, nowNs } from '../loop/clock';
-import { host } from '../loop/host';
-
-/** The fields of Node's `Timeout` and `Immediate` that have been the same from 18 to 26. */
-export interface Scheduled {
-  /** Once it is cleared or has finished. */
-  _destroyed: boolean;
-}
-
-export interface Timeout extends Scheduled {
-  /** On the loop's clock, less a base. It is set just after the timer is announced. */
-  _idleStart: number;
-  _idleTimeout: number;
-}
-
-/** What `_idleStart` lacks of the loop's clock. The probe must be attached. */
-export function measureTimerBase(): number {
-  const timer = setTimeout(() => {}, 2 ** 31 - 1);
-  const base = host.nowMs - (timer as unknown as Timeout)._idleStart;
-  clearTimeout(timer);
-  return base;
-}
 
 export interface ScheduleHooks {
   timeout(timeout: Timeout, asyncId: number): void;

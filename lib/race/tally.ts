@@ -1,9 +1,9 @@
-import type { Ending } from '../child/keeper';
+import type { ExitStatus } from '../child/keeper';
 import type { Unwatched } from '../child/messages';
 import type { Trial } from '../child/trial';
 import { type Share, share } from '../common/share';
 
-export interface Outcome extends Ending {
+export interface Outcome extends ExitStatus {
   /** The output, or its start if `truncated`. */
   stdout: string;
   truncated: boolean;

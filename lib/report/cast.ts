@@ -2,8 +2,9 @@
 import { basename, isAbsolute, relative } from 'node:path';
 import { packageOf } from '../child/launchers';
 import type { Unwatched } from '../child/messages';
-import type { Cast, Thread, ThreadId } from '../child/roster';
+import type { Cast, Thread } from '../child/roster';
 import { shellWord } from '../common/shell';
+import type { ThreadId } from '../common/thread';
 import { counted } from './units';
 
 /** A path from the working directory, if the file is below that. */

@@ -1,12 +1,14 @@
 // What a profile means, in words. Both the terminal and the page use them.
 
-import type { ThreadId } from '../child/roster';
+import type { ThreadId } from '../common/thread';
+import type { StackFrame } from '../inside/stalls/frames';
+import type { Stall } from '../inside/stalls/stalls';
 import type { Latency } from '../loop/monitor';
 import { PHASES, type Phase } from '../loop/phase';
-import type { StackFrame } from '../profile/frames';
 import type { ProfileResult } from '../profile/profile';
-import type { Stall } from '../profile/stalls';
+import { countedNoun, detailOf } from './alive';
 import { castNotes, listSome, nearPath, programThreads, scriptName, threadName } from './cast';
+import { endingSentence } from './ending';
 import { counted, duration } from './units';
 
 interface PhaseRow {
@@ -101,20 +103,11 @@ export function stallSummary(result: ProfileResult): string {
   return `No stalls ${over}${partly ? ' in what was watched' : ''}. --threshold finds shorter ones.`;
 }
 
-const KILLED = {
-  stuck: 'it was stuck, and so could not act on the signal',
-  'interrupted again': 'Ctrl-C was pressed while it was shutting down',
-  'too slow': 'it had not shut down in time. --kill-after gives it longer',
-};
-
 function aliveNotes(result: ProfileResult): string[] {
   const notes = programThreads(result).flatMap((thread) => {
     const holders = (result.keptAlive ?? [])
       .filter(({ pid, threadId }) => pid === thread.pid && threadId === thread.threadId)
-      .map(
-        ({ type, detail, count }) =>
-          `${count > 1 ? `${count} × ` : ''}${type}${detail && ` (${detail})`}`,
-      );
+      .map((each) => `${countedNoun(each)}${each.detail && ` (${detailOf(each)})`}`);
     const where = inThread(thread, result);
     return holders.length > 0
       ? `When it was stopped, these kept the loop alive${where}: ${holders.join(', ')}.`
@@ -146,14 +139,15 @@ function some(notes: string[], verb: string): string[] {
 }
 
 export function notesOf(result: ProfileResult): string[] {
-  const { killed, precision, suspendedNs, children, threads } = result;
+  const { precision, suspendedNs, children, threads } = result;
   const program = programThreads(result);
   const dead = program.filter(({ complete }) => !complete).map((each) => threadName(each, threads));
   const launchers = [...new Set(threads.filter(({ launcher }) => launcher).map(scriptName))];
   const notes = [
     ...spinningNotes(result),
     ...aliveNotes(result),
-    killed && `uvscope killed the program: ${KILLED[killed]}.`,
+    result.keptAlive?.length && 'uvscope why gives the lines that made them.',
+    endingSentence(result),
     dead.length > 0 &&
       `The program died without warning${program.length > 1 ? ` in ${listSome(dead, 3, '; ')}` : ''}, so its last phase and up to 10 seconds of its figures are missing.`,
     suspendedNs > 0 &&

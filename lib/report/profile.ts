@@ -1,6 +1,6 @@
 import { keyOf } from '../child/roster';
+import type { Stall } from '../inside/stalls/stalls';
 import type { ProfileResult } from '../profile/profile';
-import type { Stall } from '../profile/stalls';
 import { programThreads, titleOf } from './cast';
 import { bar, joinLines, table, wrap } from './layout';
 import {

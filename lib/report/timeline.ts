@@ -2,7 +2,7 @@
 import type { Position } from '../loop/phase';
 import type { Span } from '../profile/collector';
 import type { ProfileResult } from '../profile/profile';
-import type { TraceEvent } from '../trace/decoder';
+import type { TraceEvent } from '../trace/events';
 import type { TraceResult } from '../trace/trace';
 import { threadName } from './cast';
 import { causeOf, inThread, placeOf } from './profile-prose';

@@ -1,15 +1,25 @@
-import { mainThread, type Thread, type ThreadId } from '../child/roster';
+import { mainThread, type Thread } from '../child/roster';
+import type { ThreadId } from '../common/thread';
 import { PHASES, PLACES } from '../loop/phase';
-import type { TraceEvent } from '../trace/decoder';
+import { callbackNumber, type TraceCallback, type TraceEvent } from '../trace/events';
 import type { TraceLine } from '../trace/lines';
 import type { TraceResult } from '../trace/trace';
+import { makerOf } from './alive';
 import { castNotes, scriptName, threadName } from './cast';
+import { endingCause, statusOf } from './ending';
 import { joinLines, wrap } from './layout';
 import { inPhaseColour, MARKERS_NOTE, printable, type Style, versions } from './style';
 import { duration } from './units';
 
 /** The width of the columns between the time and the bar. */
 const PLACE_WIDTH = 33;
+
+/** The resources whose name says no more than that of the function that made them. */
+const OBVIOUS = ['Timeout', 'Immediate', 'TickObject'];
+
+const NESTED = 'in a nested uv_run';
+
+const FOLDED_NOTE = "Node's own housekeeping, such as the tick after each write, has no row.";
 
 export function traceNotes(result: TraceResult): string[] {
   return [
@@ -32,8 +42,13 @@ export class TraceText {
   readonly #introduced = new Set<string>();
   #speaker: Thread | undefined;
 
-  constructor(style: Style) {
+  readonly #showsCallbacks: boolean;
+  /** The callback whose row was the last, of all that have one. */
+  #lastCallback: number | null = null;
+
+  constructor(style: Style, showsCallbacks: boolean) {
     this.#style = style;
+    this.#showsCallbacks = showsCallbacks;
     for (const place of PLACES) {
       const dots = PHASES.map((phase) =>
         phase === place ? inPhaseColour(style, place, '●') : style.dim('·'),
@@ -54,6 +69,7 @@ export class TraceText {
     const { dim } = this.#style;
     const before = this.#introduce(event) + this.#rule(event);
     if ('text' in event) return `${before}${this.line(event)}\n`;
+    if ('api' in event) return `${before}${this.#callback(event)}\n`;
     const tag = this.#tag(event);
     const slept =
       event.sleptNs > 0
@@ -70,14 +86,45 @@ export class TraceText {
     const place = speaker?.launcher
       ? `${this.#time(line)} ${dim(printable(scriptName(speaker)).padStart(PLACE_WIDTH))} `
       : `${this.#place(line)}  ${line.via.padEnd(9)} ${this.#tag(line)}`;
-    return `${place}${bar} ${printable(line.text)}`;
+    // A line that is not under its own callback's row, as one of a worker's is not, says whose it is.
+    const astray =
+      this.#showsCallbacks && line.callback !== null && line.callback !== this.#lastCallback;
+    const remarks = [
+      astray && `in #${callbackNumber(line.callback as number)}`,
+      line.nested && !this.#showsCallbacks && NESTED,
+    ];
+    const remark = remarks.filter(Boolean).join(', ');
+    const indent = this.#showsCallbacks && line.callback !== null ? '  ' : '';
+    return `${place}${indent}${bar} ${printable(line.text)}${remark && dim(`  (${remark})`)}`;
   }
 
   ending(result: TraceResult): string {
-    const ending = result.signal ? `Ended by ${result.signal}` : `Exit code ${result.exitCode}`;
+    const { dim } = this.#style;
     const on = result.threads.length > 0 ? `, on ${versions(result)}` : '';
-    const notes = traceNotes(result).flatMap((note) => wrap(printable(note)));
-    return joinLines([this.#style.dim(`${ending}${on}.`), ...notes]);
+    const cause = endingCause(result);
+    const notes = [...(this.#showsCallbacks ? [FOLDED_NOTE] : []), ...traceNotes(result)];
+    const line = printable(`${cause} ${statusOf(result)}${on}.`.trim());
+    return joinLines([
+      result.ending.reason === 'drained' ? dim(line) : line,
+      ...notes.flatMap((note) => wrap(printable(note))),
+    ]);
+  }
+
+  #callback(callback: TraceCallback): string {
+    const { bold, dim } = this.#style;
+    const { id, api, resource, durationNs, finished, lateNs, scheduledBy, nested } = callback;
+    this.#lastCallback = id;
+    const remarks = [
+      !OBVIOUS.includes(resource) && api !== '' && resource,
+      finished ? duration(durationNs) : `running for ${duration(durationNs)} so far`,
+      lateNs !== null && `${duration(lateNs)} late`,
+      `from ${scheduledBy === null ? 'the script' : `#${callbackNumber(scheduledBy)}`}`,
+      nested && NESTED,
+    ];
+    const kind = resource === 'TickObject' ? 'tick' : 'callback';
+    const name = `#${callbackNumber(id)} ${api || resource}`;
+    const maker = makerOf(callback);
+    return `${this.#place(callback)}  ${kind.padEnd(9)} ${this.#tag(callback)}${bold(printable(name))}${maker && ` ${printable(maker)}`}${dim(` · ${remarks.filter(Boolean).join(' · ')}`)}`;
   }
 
   #speakerOf({ pid, threadId }: TraceEvent): Thread | undefined {

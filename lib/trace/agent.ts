@@ -3,30 +3,42 @@ import { isMainThread } from 'node:worker_threads';
 import { defineAgent } from '../child/join';
 import { host } from '../loop/host';
 import { PHASES } from '../loop/phase';
-import { captureStreams, captureSyncWrites, type Print } from './capture';
+import { captureFunctions, captureStreams, type Print } from './capture';
+import { Notebook } from './notebook';
+import { Recorder } from './recorder';
 import { FrameSender } from './sender';
+import { Waits } from './waits';
 import { sourceOf, watchPassingOn, watchWrites } from './workers';
 
 export interface TraceConfig {
   mark: string;
   phases: boolean;
+  callbacks: boolean;
+  waits: boolean;
 }
 
 export const start = defineAgent<TraceConfig>((agent) => {
   const { run, link, launcher } = agent;
+  const { mark, phases, callbacks, waits } = run.config;
   const watchers = host.watch();
-  const sender = new FrameSender(run.config.mark, run, link);
+  const sender = new FrameSender(mark, run, link);
   const print: Print = (fd, bytes, chunk) => sender.text(fd, bytes, sourceOf(chunk));
-  captureSyncWrites(print);
+  captureFunctions(print);
   if (isMainThread) captureStreams(print);
   else watchWrites((fd, offset, from) => sender.queued(fd, offset, from));
   agent.onWorker = watchPassingOn;
+  if (launcher) return;
 
-  if (!run.config.phases || launcher) return;
-  host.meterSleep();
-  watchers.listen(
-    PHASES,
-    (position, timeNs, sleptNs) => sender.entry(position, timeNs, sleptNs),
-    false,
-  );
+  if (callbacks) {
+    const notebook = new Notebook((json) => sender.notes(json));
+    sender.recorder = new Recorder(notebook, waits ? new Waits(notebook) : undefined);
+  }
+  if (phases) {
+    host.meterSleep();
+    watchers.listen(
+      PHASES,
+      (position, timeNs, sleptNs) => sender.entry(position, timeNs, sleptNs),
+      false,
+    );
+  }
 });

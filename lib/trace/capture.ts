@@ -56,7 +56,7 @@ export function captureStreams(print: Print): void {
   });
 }
 
-/** The part of a buffer that the remaining arguments of `fs.writeSync` select. */
+/** The part of a buffer that the remaining arguments of `fs.write` select. */
 function select(bytes: Uint8Array, offsetOrOptions: unknown, count: unknown): Uint8Array {
   const given = typeof offsetOrOptions === 'object' && offsetOrOptions !== null;
   const range = given ? offsetOrOptions : { offset: offsetOrOptions, length: count };
@@ -64,29 +64,47 @@ function select(bytes: Uint8Array, offsetOrOptions: unknown, count: unknown): Ui
   return bytes.subarray(offset ?? 0).subarray(0, length ?? undefined);
 }
 
-/** `select` gives the bytes that a call writes. */
-function captureFunction(
-  name: 'writeSync' | 'writeFileSync',
-  print: Print,
-  select: (data: string | ArrayBufferView, rest: unknown[]) => Uint8Array,
-): void {
-  const apply = (original: () => unknown, self: unknown, args: unknown[]): unknown => {
-    const [fd, data, ...rest] = args;
-    if ((fd === 1 || fd === 2) && (typeof data === 'string' || ArrayBuffer.isView(data))) {
-      const bytes = select(data, rest);
-      if (print(fd, bytes)) return name === 'writeSync' ? bytes.length : undefined;
-    }
-    return Reflect.apply(original, self, args);
-  };
-  Object.assign(fs, { [name]: new Proxy(fs[name] as () => unknown, { apply }) });
-}
+const isData = (value: unknown): value is string | ArrayBufferView =>
+  typeof value === 'string' || ArrayBuffer.isView(value);
 
-/** Diverts what this thread writes to descriptors 1 and 2 with the synchronous functions of `fs`. */
-export function captureSyncWrites(print: Print): void {
-  captureFunction('writeSync', print, (data, [first, second]) =>
-    typeof data === 'string' ? toBytes(data, second) : select(toBytes(data), first, second),
-  );
-  captureFunction('writeFileSync', print, (data, [options]) =>
-    toBytes(data, (options as { encoding?: string } | undefined)?.encoding ?? options),
-  );
+/** The bytes that a call writes, from its arguments after the descriptor, if they are valid. */
+type BytesOf = (data: unknown, first: unknown, second: unknown) => Uint8Array | undefined;
+
+const ofWrite: BytesOf = (data, first, second) => {
+  if (!isData(data)) return undefined;
+  return typeof data === 'string' ? toBytes(data, second) : select(toBytes(data), first, second);
+};
+const ofWritev: BytesOf = (views) =>
+  Array.isArray(views) && views.every(ArrayBuffer.isView)
+    ? Buffer.concat(views.map((view) => toBytes(view)))
+    : undefined;
+const ofWriteFile: BytesOf = (data, options) =>
+  isData(data)
+    ? toBytes(data, (options as { encoding?: string } | undefined)?.encoding ?? options)
+    : undefined;
+
+const NOTHING = Buffer.alloc(0);
+
+/** Diverts what this thread writes to descriptors 1 and 2 with the functions of `fs`. */
+export function captureFunctions(print: Print): void {
+  const { write } = fs;
+  const capture = (name: keyof typeof fs, bytesOf: BytesOf): void => {
+    const apply = (original: () => unknown, self: unknown, args: unknown[]): unknown => {
+      const fd = args[0];
+      if (fd !== 1 && fd !== 2) return Reflect.apply(original, self, args);
+      const callback = name.endsWith('Sync') ? null : args.at(-1);
+      const [, data, first, second] = callback ? args.slice(0, -1) : args;
+      const valid = callback === null || typeof callback === 'function';
+      const bytes = valid ? bytesOf(data, first, second) : undefined;
+      if (bytes === undefined || !print(fd, bytes)) return Reflect.apply(original, self, args);
+      if (typeof callback !== 'function')
+        return name === 'writeFileSync' ? undefined : bytes.length;
+      // The pool could have written it this soon. An empty write has it call back as it would have.
+      return write(fd, NOTHING, (error) => callback(error, bytes.length, data));
+    };
+    Object.assign(fs, { [name]: new Proxy(fs[name] as () => unknown, { apply }) });
+  };
+  for (const name of ['write', 'writeSync'] as const) capture(name, ofWrite);
+  for (const name of ['writev', 'writevSync'] as const) capture(name, ofWritev);
+  capture('writeFileSync', ofWriteFile);
 }

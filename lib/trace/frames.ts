@@ -7,8 +7,9 @@
  * - `text`: the payload was printed.
  * - `queued`: a worker wrote text, which will be printed when its parent passes that on.
  * - `entry`: a phase was entered.
+ * - `notes`: the payload is the JSON of some of those in notes.ts.
  */
-export const FRAME_KINDS = ['start', 'text', 'queued', 'entry'] as const;
+export const FRAME_KINDS = ['start', 'text', 'queued', 'entry', 'notes'] as const;
 
 export const STREAMS = ['stdout', 'stderr'] as const;
 export type Stream = (typeof STREAMS)[number];
@@ -29,6 +30,13 @@ export interface Frame {
   via: number;
   /** 1 if the probe's precision was exact. */
   exact: number;
+  /** 1 if another addon had nested the run. */
+  nested: number;
+  /** 1 if the payload goes on in the next frame. The writer sets it. */
+  more: number;
+  /** For text, the numbers that notes give its callback and its own line. 0 if there is none. */
+  callback: number;
+  origin: number;
   pid: number;
   threadId: number;
   position: number;
@@ -48,11 +56,11 @@ export interface Frame {
 const MARK_BYTES = 8;
 /** Where each field is, after the mark. `length` is the payload's. */
 const AT = {
-  ...{ kind: 8, stream: 9, via: 10, exact: 11, fromStream: 12, length: 14 },
-  ...{ pid: 16, threadId: 20, fromThreadId: 24 },
-  ...{ position: 28, timeNs: 36, sleptNs: 44, offset: 52, fromOffset: 60 },
+  ...{ kind: 8, stream: 9, via: 10, exact: 11, nested: 12, more: 13, fromStream: 14, length: 15 },
+  ...{ pid: 17, threadId: 21, fromThreadId: 25, origin: 29, callback: 33 },
+  ...{ position: 41, timeNs: 49, sleptNs: 57, offset: 65, fromOffset: 73 },
 } as const;
-const HEADER_BYTES = 68;
+const HEADER_BYTES = 81;
 /** PIPE_BUF. */
 const FRAME_BYTES = process.platform === 'linux' ? 4096 : 512;
 
@@ -79,6 +87,9 @@ export class FrameWriter {
     view.setUint8(AT.via, frame.via);
     view.setUint8(AT.exact, frame.exact);
     view.setUint8(AT.fromStream, frame.fromStream);
+    view.setUint8(AT.nested, frame.nested);
+    view.setUint32(AT.origin, frame.origin);
+    view.setFloat64(AT.callback, frame.callback);
     view.setUint32(AT.pid, frame.pid);
     view.setUint32(AT.threadId, frame.threadId);
     view.setUint32(AT.fromThreadId, frame.fromThreadId);
@@ -92,6 +103,7 @@ export class FrameWriter {
     do {
       const length = Math.min(total - done, FRAME_BYTES - HEADER_BYTES);
       view.setUint16(AT.length, length);
+      view.setUint8(AT.more, Number(done + length < total));
       if (payload) {
         buffer.set(
           length === total ? payload : payload.subarray(done, done + length),
@@ -112,6 +124,10 @@ function readFrame(view: DataView, start: number): Frame {
     via: view.getUint8(start + AT.via),
     exact: view.getUint8(start + AT.exact),
     fromStream: view.getUint8(start + AT.fromStream),
+    nested: view.getUint8(start + AT.nested),
+    more: view.getUint8(start + AT.more),
+    origin: view.getUint32(start + AT.origin),
+    callback: view.getFloat64(start + AT.callback),
     pid: view.getUint32(start + AT.pid),
     threadId: view.getUint32(start + AT.threadId),
     fromThreadId: view.getUint32(start + AT.fromThreadId),

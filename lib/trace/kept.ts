@@ -1,18 +1,26 @@
-import type { TraceEntry, TraceEvent } from './decoder';
+import type { TraceCallback, TraceEntry, TraceEvent, TraceWait } from './events';
 import type { TraceLine } from './lines';
 
-export interface KeptEvents {
-  /** How many came after the first `keep`, or after 134 million characters. */
-  dropped: { lines: number; entries: number };
+interface Lists {
   entries: TraceEntry[];
   lines: TraceLine[];
+  callbacks: TraceCallback[];
+  waits: TraceWait[];
+}
+
+export interface KeptEvents extends Lists {
+  /** How many of each came after the first `keep`, or for lines, after 134 million characters. */
+  dropped: Record<keyof Lists, number>;
 }
 
 const MAX_CHARACTERS = 2 ** 27;
 
 /** The first events of a trace, up to a limit for each kind. */
 export class Kept {
-  readonly events: KeptEvents = { dropped: { lines: 0, entries: 0 }, entries: [], lines: [] };
+  readonly events: KeptEvents = {
+    dropped: { lines: 0, entries: 0, callbacks: 0, waits: 0 },
+    ...{ entries: [], lines: [], callbacks: [], waits: [] },
+  };
   readonly #limit: number;
   #room = MAX_CHARACTERS;
 
@@ -20,17 +28,27 @@ export class Kept {
     this.#limit = limit;
   }
 
-  add(events: TraceEvent[]): void {
-    const { lines, entries, dropped } = this.events;
-    for (const event of events) {
-      if (!('text' in event)) {
-        if (entries.length < this.#limit) entries.push(event);
-        else dropped.entries++;
-        continue;
-      }
+  add(event: TraceEvent): void {
+    if ('text' in event) {
       this.#room -= event.text.length;
-      if (lines.length < this.#limit && this.#room >= 0) lines.push(event);
-      else dropped.lines++;
+      this.#keep('lines', event, this.#room >= 0);
+    } else if ('api' in event) {
+      this.#keep('callbacks', event);
+    } else {
+      this.#keep('entries', event);
     }
+  }
+
+  /** Returns whether it was kept. */
+  addWait(wait: TraceWait): boolean {
+    return this.#keep('waits', wait);
+  }
+
+  #keep<Kind extends keyof Lists>(kind: Kind, item: Lists[Kind][0], fits: boolean = true): boolean {
+    const list = this.events[kind] as Lists[Kind][0][];
+    const keeps = fits && list.length < this.#limit;
+    if (keeps) list.push(item);
+    else this.events.dropped[kind]++;
+    return keeps;
   }
 }

@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
+import type { Site } from '../inside/sites';
+import type { Via } from '../inside/via';
 import type { Position } from '../loop/phase';
-import type { Via } from '../loop/via';
 import type { Stream } from './frames';
 
 /** Where a line's first character was written. */
@@ -11,6 +12,11 @@ export interface Label extends Position {
   /** Both are `null` for text that no agent saw being written. */
   pid: number | null;
   threadId: number | null;
+  /** If callbacks are traced, the id of the one that wrote it, and the user's line that did. */
+  callback: number | null;
+  site: Site | null;
+  /** Whether it was written in a `uv_run` that another addon had nested. */
+  nested: boolean;
 }
 
 export interface TraceLine extends Label {
@@ -84,7 +90,9 @@ export class LineJoiner {
     return pid === null || this.#open.at(-1)?.label.pid === null ? this.#open.pop() : undefined;
   }
 
-  #line(text: string, { phase, iteration, via, timeNs, pid, threadId }: Label): TraceLine {
-    return { text, phase, iteration, via, stream: this.#stream, timeNs, pid, threadId };
+  #line(text: string, label: Label): TraceLine {
+    const { phase, iteration, via, timeNs, pid, threadId, callback, site, nested } = label;
+    const stream = this.#stream;
+    return { text, phase, iteration, via, stream, timeNs, pid, threadId, callback, site, nested };
   }
 }

@@ -1,11 +1,11 @@
 // In the child: puts this thread's frames on their way.
 import { threadId } from 'node:worker_threads';
 import type { Run } from '../child/messages';
+import { VIAS, via } from '../inside/via';
 import { nowNs } from '../loop/clock';
 import { host } from '../loop/host';
 import type { Link } from '../loop/link';
 import { fileId, writeAll } from '../loop/system';
-import { VIAS, via } from '../loop/via';
 import {
   FRAME_KINDS,
   type Frame,
@@ -14,6 +14,7 @@ import {
   STREAMS,
   type WorkerText,
 } from './frames';
+import type { Recorder } from './recorder';
 
 /** Frames of a thread that has neither of the trace's pipes, and so prints nothing that is traced. */
 export interface FramesMessage {
@@ -21,9 +22,9 @@ export interface FramesMessage {
   base64: string;
 }
 
-const [START, TEXT, QUEUED, ENTRY] = (['start', 'text', 'queued', 'entry'] as const).map((kind) =>
-  FRAME_KINDS.indexOf(kind),
-) as [number, number, number, number];
+const [START, TEXT, QUEUED, ENTRY, NOTES] = (
+  ['start', 'text', 'queued', 'entry', 'notes'] as const
+).map((kind) => FRAME_KINDS.indexOf(kind)) as [number, number, number, number, number];
 
 const TO_DESCRIPTOR: Record<1 | 2, Send> = {
   1: (bytes, length) => writeAll(1, bytes, length),
@@ -31,6 +32,8 @@ const TO_DESCRIPTOR: Record<1 | 2, Send> = {
 };
 
 export class FrameSender {
+  /** If callbacks are being recorded, it says which of them is printing. */
+  recorder: Recorder | undefined;
   readonly #writer: FrameWriter;
   /** The trace's pipes, in the order of `STREAMS`. */
   readonly #pipes: (number | null)[];
@@ -39,6 +42,7 @@ export class FrameSender {
   readonly #frame: Frame = {
     ...{ kind: START, stream: 0, via: 0, exact: 0, pid: process.pid, threadId },
     ...{ position: 0, timeNs: 0, sleptNs: 0, offset: 0 },
+    ...{ nested: 0, more: 0, callback: 0, origin: 0 },
     ...{ fromThreadId: 0, fromStream: 0, fromOffset: 0 },
   };
 
@@ -49,7 +53,7 @@ export class FrameSender {
       link.send<FramesMessage>({ type: 'frames', base64: bytes.toString('base64', 0, length) });
       return true;
     };
-    this.#sendAnywhere();
+    this.#sendAnywhere(undefined);
   }
 
   entry(position: number, timeNs: number, sleptNs: number): void {
@@ -58,7 +62,12 @@ export class FrameSender {
     frame.position = position;
     frame.timeNs = timeNs;
     frame.sleptNs = sleptNs;
-    this.#sendAnywhere();
+    this.#sendAnywhere(undefined);
+  }
+
+  notes(json: Uint8Array): void {
+    this.#frame.kind = NOTES;
+    this.#sendAnywhere(json);
   }
 
   /** Prints `bytes` with their label. Returns false, and does nothing, if `fd` is not being traced. */
@@ -83,12 +92,17 @@ export class FrameSender {
   }
 
   #label(kind: number, stream: number, from: WorkerText | undefined): void {
+    // This may send notes, and so comes before the frame is filled. Passing text on is not printing.
+    const printing = from ? undefined : this.recorder?.printing();
     const frame = this.#frame;
+    frame.callback = printing?.callback ?? 0;
+    frame.origin = printing?.origin ?? 0;
     frame.kind = kind;
     frame.stream = stream;
     frame.timeNs = nowNs();
     frame.via = VIAS.indexOf(via());
     frame.position = host.position();
+    frame.nested = Number(host.nestedRuns() > 0);
     frame.fromThreadId = from?.threadId ?? 0;
     frame.fromStream = from ? STREAMS.indexOf(from.stream) : 0;
     frame.fromOffset = from?.offset ?? 0;
@@ -99,9 +113,9 @@ export class FrameSender {
     return (fd === 2 && this.#sendIfTraced(1, payload)) || this.#send(payload, TO_DESCRIPTOR[fd]);
   }
 
-  #sendAnywhere(): void {
-    if (!this.#sendIfTraced(1, undefined) && !this.#sendIfTraced(2, undefined)) {
-      this.#send(undefined, this.#toChannel);
+  #sendAnywhere(payload: Uint8Array | undefined): void {
+    if (!this.#sendIfTraced(1, payload) && !this.#sendIfTraced(2, payload)) {
+      this.#send(payload, this.#toChannel);
     }
   }
 

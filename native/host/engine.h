@@ -21,8 +21,9 @@ class Exported {
 
  protected:
   template <typename Function>
-  Function* Find(const char* name) {
+  Function* Find(const char* name, const char* olderName = nullptr) {
     void* address = dlsym(RTLD_DEFAULT, name);
+    if (address == nullptr && olderName != nullptr) address = dlsym(RTLD_DEFAULT, olderName);
     if (address == nullptr) missing_++;
     return reinterpret_cast<Function*>(address);
   }
@@ -40,6 +41,9 @@ struct Engine : Exported {
   // 1 if V8 is running promise jobs now, 0 if it is not, and -1 if it cannot be asked.
   int InMicrotask() const { return found() ? runsMicrotasks(currentIsolate()) : -1; }
 
+  // The callback of the one libuv timer that stands for all of Node's.
+  static constexpr char kRunTimers[] = "_ZN4node11Environment9RunTimersEP10uv_timer_s";
+
   using Interrupt = void(void* isolate, void* data);
 
   void* (*currentIsolate)() = Find<void*()>("_ZN2v87Isolate10GetCurrentEv");
@@ -49,6 +53,53 @@ struct Engine : Exported {
       Find<double(void*)>("_ZN4node29AsyncHooksGetExecutionAsyncIdEPN2v87IsolateE");
   void (*requestInterrupt)(void*, Interrupt*, void*) =
       Find<void(void*, Interrupt*, void*)>("_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_");
+};
+
+// Node keeps the address of an async resource's native object in the resource's internal field 1.
+// Nothing is read from that address on trust: it must match a handle, or hold a pool job.
+struct NativeObjects : Exported {
+  static const NativeObjects& Get() {
+    static const NativeObjects objects;
+    return objects;
+  }
+
+  // `resource` must be one of Node's AsyncWrap objects. Null once its native object has gone.
+  void* Of(napi_value resource) const {
+    constexpr int kField = 1;
+    if (!found() || fieldCount(resource) <= kField) return nullptr;
+    return pointerIn(resource, kField, 0);
+  }
+
+  int (*fieldCount)(napi_value) = Find<int(napi_value)>("_ZNK2v86Object18InternalFieldCountEv");
+  // The tag is new in Node 26. Earlier ones ignore the further argument.
+  void* (*pointerIn)(napi_value, int field, uint16_t tag) = Find<void*(napi_value, int, uint16_t)>(
+      "_ZN2v86Object38SlowGetAlignedPointerFromInternalFieldEit",
+      "_ZN2v86Object38SlowGetAlignedPointerFromInternalFieldEi");
+};
+
+// v8-unwinder.h. Each structure has room to spare for fields that later releases add.
+struct StackSampling : Exported {
+  struct Registers {
+    void *pc, *sp, *fp, *others[8];
+  };
+  struct Sample {
+    size_t frames;
+    void* others[16];
+  };
+  static constexpr int kScavenge = 1, kEveryCollection = 31;
+  using OnCollection = void(void* isolate, int type, int flags, void* data);
+
+  static const StackSampling& Get() {
+    static const StackSampling sampling;
+    return sampling;
+  }
+
+  void (*sample)(void*, const Registers*, void**, size_t, Sample*) =
+      Find<void(void*, const Registers*, void**, size_t, Sample*)>(
+          "_ZN2v87Isolate14GetStackSampleERKNS_13RegisterStateEPPvmPNS_10SampleInfoE");
+  void (*beforeCollections)(void*, OnCollection*, void*, int) =
+      Find<void(void*, OnCollection*, void*, int)>(
+          "_ZN2v87Isolate21AddGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_");
 };
 
 // v8-profiler.h. Its clock is uv_hrtime's, in microseconds. Lines and columns count from 1.

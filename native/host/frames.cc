@@ -4,7 +4,11 @@
 
 namespace uvscope {
 
-void Frames::Add(const RunFrame& frame) {
+void Frames::Add(RunFrame frame) {
+  // This is slow to find out, so it is asked only when the run is not the one seen last.
+  const bool same = !frames_.empty() && frames_.back().slot() == frame.slot();
+  frame.nested = same ? frames_.back().nested : frame.IsCalledByAddon();
+  if (!frame.nested) beforeNodesRun_ = false;
   // Whatever was at this depth or deeper has returned.
   while (!frames_.empty() && frames_.back().slot() <= frame.slot()) frames_.pop_back();
   frames_.push_back(frame);
@@ -67,6 +71,11 @@ const RunFrame* Frames::Innermost(const void* here) const {
     if (frame->IsLive(here)) return &*frame;
   }
   return nullptr;
+}
+
+int Frames::NestedRuns(const void* here) const {
+  const auto counts = [&](const RunFrame& frame) { return frame.nested && frame.IsLive(here); };
+  return static_cast<int>(std::count_if(frames_.begin(), frames_.end(), counts));
 }
 
 bool Frames::HasUnmarkedRun(const void* here, const RunFrame* frame,

@@ -20,7 +20,7 @@ class Frames {
   // Called as the probe attaches. `beforeLoop` says that Node has not yet started the loop.
   void Restart(bool trusted, bool beforeLoop) {
     trusted_ = trusted;
-    knowsNodesRun_ = beforeLoop;
+    knowsNodesRun_ = beforeNodesRun_ = beforeLoop;
   }
   // Whether the stack may be believed: it is readable, and has agreed with every marker.
   bool trusted() const { return trusted_; }
@@ -28,7 +28,12 @@ class Frames {
   // Whether Node's own run is among the known ones whenever it is on the stack. Only then does
   // finding no run mean that the thread is outside the loop.
   bool knowsNodesRun() const { return knowsNodesRun_; }
-  void NoteOutsideLoop() { knowsNodesRun_ = true; }
+  void NoteOutsideLoop() {
+    knowsNodesRun_ = true;
+    beforeNodesRun_ = false;
+  }
+  // Whether Node has yet to start the loop, though another addon may have run it.
+  bool beforeNodesRun() const { return beforeNodesRun_; }
 
   // Notes the run that is calling the marker of `phase`, and returns its site. If the stack
   // disagrees with the marker, it returns null and is no longer trusted.
@@ -39,6 +44,9 @@ class Frames {
 
   // The innermost known run that has not returned, or null.
   const RunFrame* Innermost(const void* here) const;
+
+  // How many of the known runs that have not returned were nested by another addon.
+  int NestedRuns(const void* here) const;
 
   // The phase of the innermost run that a marker has seen. Any thread may ask.
   Phase LatestPhase() const;
@@ -54,12 +62,13 @@ class Frames {
 
   template <typename Visit>
   void Scan(const void* from, const uintptr_t* to, Visit visit) const;
-  void Add(const RunFrame& frame);
+  void Add(RunFrame frame);
 
   const Survey& survey_;
   const Stack stack_;
   std::atomic<bool> trusted_{false};
   bool knowsNodesRun_ = false;
+  bool beforeNodesRun_ = false;
   std::atomic<const uintptr_t*> latestSlot_{nullptr};
   std::vector<RunFrame> frames_;                  // outermost first
   std::array<Seen, Index(Phase::kMain)> seen_{};  // by each marker, of frames_.back()

@@ -183,6 +183,7 @@ Phase Host::PhaseByMarkers() const {
 double Host::Where() {
   const Position marked = probe_.position();
   const auto in = [&](Phase phase) { return Position{phase, marked.iteration}.Packed(); };
+  nestedRuns_ = 0;
   // A listener runs in the marker just before its phase, and is told the phase that it announces.
   if (announcements_ > 0) return marked.Packed();
   if (state_ != State::kSettled) return in(Phase::kUnknown);
@@ -192,12 +193,21 @@ double Host::Where() {
   if (!frames_.ReadableFrom(here)) return in(Phase::kUnknown);
   const RunFrame* frame = frames_.Innermost(here);
   const Survey::Site* site = frame == nullptr ? nullptr : survey_.Find(frame->site());
-  if ((frame != nullptr && site == nullptr) || frames_.HasUnmarkedRun(here, frame, site)) {
-    return in(Phase::kUnknown);
-  }
+  if (frame != nullptr && site == nullptr) return in(Phase::kUnknown);
+  const bool unmarked = frames_.HasUnmarkedRun(here, frame, site);
+  nestedRuns_ = frames_.NestedRuns(here) + unmarked;
+  if (unmarked) return in(Phase::kUnknown);
   if (site != nullptr) return probe_.PositionIn(site->phase, site->late && !site->early).Packed();
   if (marked.phase == Phase::kMain) return marked.Packed();
   return in(frames_.knowsNodesRun() ? Phase::kOutside : Phase::kUnknown);
+}
+
+double Host::WhereForStall() {
+  const double position = Where();
+  const uint64_t iteration = probe_.position().iteration;
+  const bool outside = position == Position{Phase::kOutside, iteration}.Packed();
+  return outside && frames_.beforeNodesRun() ? Position{Phase::kMain, iteration}.Packed()
+                                             : position;
 }
 
 }  // namespace uvscope

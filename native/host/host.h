@@ -43,6 +43,10 @@ class Host final : Probe::Owner {
   void RunEnded();
   // Returns a packed position.
   double Where();
+  // The same, but `main` until Node itself starts the loop, even after a nested run has returned.
+  double WhereForStall();
+  // How many runs that other addons have nested were under way at the last Where().
+  int NestedRuns() { return nestedRuns_; }
   bool IsExact() { return frames_.trusted(); }
 
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
@@ -91,6 +95,7 @@ class Host final : Probe::Owner {
   std::map<uint64_t, Listener> listeners_;  // by number, which is the order of their adding
   uint64_t lastListenerId_ = 0;
   bool beforeLastTimer_ = false;
+  int nestedRuns_ = 0;
   unsigned announcements_ = 0;  // how many are under way; a listener may nest a run
 };
 

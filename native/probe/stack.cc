@@ -8,8 +8,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <unwind.h>
-
-#include <string_view>
 #endif
 
 namespace uvscope {
@@ -86,8 +84,7 @@ bool RunFrame::IsCalledByNode() const {
 
 bool RunFrame::IsCalledByAddon() const {
   const auto [base, name] = FileOf(callers_[0].address);
-  constexpr std::string_view kSuffix = ".node";
-  return name.size() > kSuffix.size() && name.substr(name.size() - kSuffix.size()) == kSuffix &&
+  return IsAddonFile(name) &&
          base != FileOf(reinterpret_cast<uintptr_t>(&Stack::OfThisThread)).first;
 }
 

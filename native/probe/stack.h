@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace uvscope {
 
@@ -15,6 +16,11 @@ namespace uvscope {
 // guarded gaps.
 __attribute__((no_sanitize("address"))) inline uintptr_t ReadStack(const uintptr_t* word) {
   return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+inline bool IsAddonFile(std::string_view path) {
+  constexpr std::string_view kSuffix = ".node";
+  return path.size() > kSuffix.size() && path.substr(path.size() - kSuffix.size()) == kSuffix;
 }
 
 // One call of uv_run on this thread's stack.
@@ -43,6 +49,8 @@ class RunFrame {
   bool IsCalledByNode() const;
   // Whether some other addon made this call.
   bool IsCalledByAddon() const;
+  // The answer to that, for a holder that wants to keep it.
+  bool nested = false;
 
  private:
   struct Return {

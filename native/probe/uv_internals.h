@@ -6,6 +6,8 @@
 #include <uv.h>
 
 #include <cstring>
+#include <unordered_set>
+#include <vector>
 
 namespace uvscope::internals {
 
@@ -69,6 +71,34 @@ inline void MoveTimerTo(uv_timer_t* timer, uint64_t deadlineMs) {
 
 // Readable from the arrival of a signal that libuv handles until the end of that poll phase.
 inline int SignalDescriptor(const uv_loop_t* loop) { return loop->signal_pipefd[0]; }
+
+inline unsigned ActiveRequests(const uv_loop_t* loop) { return loop->active_reqs.count; }
+
+// The function that a timer, idle, prepare, check, async or poll handle calls. Null for other
+// types.
+void* CallbackOf(const uv_handle_t* handle);
+
+// Adds the connect, write, shutdown and send requests of a handle that have yet to be called back.
+void AddRequestsOf(uv_handle_t* handle, std::vector<const uv_req_t*>& requests);
+
+// The pool's part of `request`, if that has been given to the pool by `loop`. Any bytes may be
+// asked.
+const uv__work* PoolJobIn(const uv_any_req* request, const uv_loop_t* loop);
+
+// A pool thread clears this function when it has run it, as it adds the job to the done ones.
+inline bool IsQueuedOrRunning(const uv__work* job) { return job->work != nullptr; }
+
+// The jobs that the pool has run and that the loop has yet to call back. It holds their lock.
+class DoneJobs {
+ public:
+  explicit DoneJobs(uv_loop_t* loop);
+  ~DoneJobs() { uv_mutex_unlock(&loop_->wq_mutex); }
+  bool Has(uintptr_t job) const { return jobs_.count(job) != 0; }
+
+ private:
+  uv_loop_t* const loop_;
+  std::unordered_set<uintptr_t> jobs_;
+};
 
 // uv_loop_init, less the descriptor that older releases leak when they fail part of the way.
 int InitLoop(uv_loop_t* loop);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "json.h"
+#include "../json.h"
 
 namespace uvscope {
 

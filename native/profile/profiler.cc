@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "../caller.h"
+#include "../host/alive.h"
 #include "held_signal.h"
 
 namespace uvscope {
@@ -79,10 +80,14 @@ void Profiler::OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) {
 }
 
 // `end` says why this is the last chunk, and is null if it is not.
-void Profiler::Report(const char* end, bool withStacks) {
+void Profiler::Report(const char* end, bool onLoopsThread) {
   Json json;
   json.Add("type", "chunk").Add("exact", host_.IsExact());
   if (end != nullptr) {
+    // If the loop never comes round, this is all that can be known of what keeps it alive.
+    if (onLoopsThread && stage_ == Stage::kStopWanted) {
+      json.AddObject("alive", [&] { WriteAlive(host_.uv(), {}, json); });
+    }
     stage_ = Stage::kEnded;
     if (signalNotice_ >= 0) held_signal::Stop();
     AnnounceSignal();
@@ -91,7 +96,7 @@ void Profiler::Report(const char* end, bool withStacks) {
     figures_.OnEntry({{Phase::kUnknown, now.position.iteration}, now.timeNs, now.sleptNs});
   }
   json.Add("atNs", figures_.spans().open().timeNs);
-  if (withStacks && stacks_) stacks_->Take(figures_.spans().stalls(), end != nullptr, json);
+  if (onLoopsThread && stacks_) stacks_->Take(figures_.spans().stalls(), end != nullptr, json);
   figures_.Take(json);
   link_.Send(json.Finish());
 }
@@ -129,7 +134,7 @@ void Profiler::OnInterrupt(void* isolate) {
     if (workNs >= intervalNs_) {
       const Engine& engine = Engine::Get();
       figures_.jobs().Note(
-          {host_.Where(), engine.executionAsyncId(isolate), engine.runsMicrotasks(isolate)},
+          {host_.WhereForStall(), engine.executionAsyncId(isolate), engine.runsMicrotasks(isolate)},
           now.timeNs - workNs, now.timeNs);
     }
     if (stage_ == Stage::kWatching || workNs < std::min(options_.stallNs, kLongPhaseNs)) return;

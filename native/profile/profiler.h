@@ -51,7 +51,7 @@ class Profiler final : Sink {
   void ReportBlocked();
 
   // These need `mutex_`.
-  void Report(const char* end, bool withStacks);
+  void Report(const char* end, bool onLoopsThread);
   void AnnounceSignal();
   Entry Now();
 

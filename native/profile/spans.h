@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "../json.h"
 #include "../probe/sink.h"
-#include "json.h"
 
 namespace uvscope {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "../host/engine.h"
-#include "json.h"
+#include "../json.h"
 #include "spans.h"
 
 namespace uvscope {

@@ -1,17 +1,11 @@
 // V8's stack samples, and what they say of a stretch of time.
-import { join } from 'node:path';
-import { ROOT } from '../common/root';
-import type { StackNode, StackSamples, Stretch } from './messages';
+import { isNameOfAddon } from '../../loop/engine';
+import { authorOf } from '../code';
+import type { StackNode, StackSamples, Stretch } from './chunk';
 import { Sums } from './sums';
 
 /** The stacks of one stretch of time, each leaf first, with its share of that time. */
 export type Stacks = [StackNode[], number][];
-
-const AGENT_FOLDERS = join(ROOT, 'dist', '/');
-
-function isAgents({ url }: StackNode): boolean {
-  return url.startsWith(AGENT_FOLDERS) && /\/(agent|preload)\.js$/.test(url);
-}
 
 /** Whether it is the program's, or a dependency's, as opposed to Node's. */
 export function isUsers({ url }: StackNode): boolean {
@@ -20,7 +14,7 @@ export function isUsers({ url }: StackNode): boolean {
 
 /** A pool's worker waits for its next task in `Atomics.wait`, with only the pool's code on its stack. */
 function isOnlyDependencies(stack: StackNode[]): boolean {
-  return stack.filter(isUsers).every(({ url }) => url.includes('/node_modules/'));
+  return stack.every(({ url }) => authorOf(url) !== 'user');
 }
 
 export class Samples {
@@ -75,7 +69,9 @@ export class Samples {
   #stackOf(leaf: number): StackNode[] {
     const stack: StackNode[] = [];
     for (let node = this.#nodes[leaf]; node; node = this.#nodes[node.caller]) stack.push(node);
-    return stack.filter((node) => !isAgents(node));
+    return stack.filter(({ url, name }) =>
+      url === '' ? !isNameOfAddon(name) : authorOf(url) !== 'none',
+    );
   }
 }
 

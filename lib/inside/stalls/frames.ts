@@ -1,6 +1,6 @@
-import type { StackNode } from './messages';
+import type { Location, SourceMaps } from '../source-maps';
+import type { StackNode } from './chunk';
 import { isUsers, type Stacks } from './samples';
-import type { Location, SourceMaps } from './source-maps';
 import { Sums } from './sums';
 
 /** A function that was running. `line` is where it is declared, and `hotLine` its most sampled. */

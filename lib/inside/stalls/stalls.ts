@@ -1,9 +1,9 @@
-import type { Peer, ThreadId } from '../child/roster';
-import { type Position, unpack } from '../loop/phase';
+import type { ThreadId } from '../../common/thread';
+import { type Position, unpack } from '../../loop/phase';
+import type { SourceMaps } from '../source-maps';
+import type { Chunk, JobRun, RawSpan, Stretch } from './chunk';
 import { framesOf, type StackFrame } from './frames';
-import type { Chunk, JobRun, RawSpan, Stretch } from './messages';
 import { Samples, type Stacks, shareInTicks, shareLoading } from './samples';
-import type { SourceMaps } from './source-maps';
 
 export type StallCause = 'one callback' | 'many callbacks' | 'ticks' | 'promise jobs' | 'unknown';
 
@@ -32,16 +32,20 @@ function within(jobs: JobRun[], { fromNs, lengthNs }: Stretch): JobRun[] {
 }
 
 /**
- * The chunk's spans, with pending apart. On Node's loop pending has no entry, so it is the end of
- * the span before it. The interrupts say where it began.
+ * The chunk's spans, cut where the loop went to another place with no entry to show it: into pending,
+ * or back from a run that another addon had nested. The interrupts say when that was.
  */
-export function splitPending({ spans, jobs }: Chunk): RawSpan[] {
-  const pending = jobs.filter(({ position }) => unpack(position).phase === 'pending');
+export function splitSpans({ spans, jobs }: Chunk): RawSpan[] {
+  let next = 0;
   return spans.flatMap((span) => {
-    // A job's start is worked out, and so may be a little before its span's. Its end was seen.
-    const ends = ({ toNs }: JobRun): boolean =>
-      toNs > span.fromNs && toNs <= span.fromNs + span.lengthNs;
-    const first = span.asleep ? undefined : pending.find(ends);
+    // Both lists are in order of time. A job's end was seen, whereas its start is worked out.
+    const toNs = span.fromNs + span.lengthNs;
+    let first: JobRun | undefined;
+    for (let job = jobs[next]; job && job.toNs <= toNs; job = jobs[++next]) {
+      const { phase } = unpack(job.position);
+      const moved = phase !== 'unknown' && phase !== unpack(span.position).phase;
+      if (moved && job.toNs > span.fromNs && !span.asleep) first ??= job;
+    }
     if (first === undefined) return [span];
     const beforeNs = Math.max(0, first.fromNs - span.fromNs);
     const { position } = first;
@@ -70,16 +74,18 @@ function explain(jobs: JobRun[], stacks: Stacks): Pick<Stall, 'cause' | 'longest
 
 export interface StallSearch {
   stallNs: number;
-  peer: Peer;
+  thread: ThreadId;
+  /** What the thread's times lack of the clock that the stalls' are to be on. */
+  offsetNs: number;
   /** When the thread's profile began, on its own clock. */
   startedNs: number;
   maps: SourceMaps;
 }
 
-/** `spans` are the chunk's, with pending apart. The stalls' times are on the run's clock. */
+/** `spans` are the chunk's, as `splitSpans` gives them. */
 export function findStalls(chunk: Chunk, spans: RawSpan[], search: StallSearch): Stall[] {
-  const { stallNs, peer, startedNs, maps } = search;
-  const { pid, threadId } = peer.thread;
+  const { stallNs, thread, offsetNs, startedNs, maps } = search;
+  const { pid, threadId } = thread;
   const samples = new Samples(chunk.stacks);
   const isLong = ({ lengthNs }: Stretch): boolean => lengthNs >= stallNs;
   const cutShort = chunk.end !== undefined && chunk.end !== 'exit';
@@ -100,7 +106,7 @@ export function findStalls(chunk: Chunk, spans: RawSpan[], search: StallSearch):
       return [
         {
           ...unpack(position),
-          timeNs: fromNs + peer.offsetNs,
+          timeNs: fromNs + offsetNs,
           durationNs: lengthNs,
           ...explain(jobs, stacks),
           stuck,

@@ -1,12 +1,5 @@
-// What a profiled thread tells uvscope. Times are on its own process's clock, and positions packed.
-import type { LastReport } from '../child/messages';
-import type { LiveHandle } from './handles';
-
-export interface ProfileConfig {
-  stallNs: number;
-  /** The shortest span for the timeline, if there is to be one. */
-  shortestNs: number | null;
-}
+// What the native profiler reports. Times are on its own process's clock, and positions are packed.
+import type { RawAlive } from '../../loop/alive';
 
 export interface Stretch {
   fromNs: number;
@@ -50,8 +43,18 @@ export interface StackSamples {
 }
 
 /** A part of the run, as native/profile/profiler.cc writes it. It holds whole stalls. */
-export interface Chunk extends Partial<LastReport> {
+export interface Chunk {
   type: 'chunk';
+  /**
+   * Only the last chunk has this.
+   * - `exit`: the thread ended by itself.
+   * - `terminated`: it is a worker, and was ended from outside.
+   * - `stopped`: uvscope ordered it to stop, or a signal is about to end its process.
+   * - `blocked`: the same, but it is in a native call, and another thread made the report.
+   */
+  end?: 'exit' | 'terminated' | 'stopped' | 'blocked';
+  /** In the last chunk of a thread that was stopped, unless it was blocked. */
+  alive?: RawAlive;
   atNs: number;
   exact: boolean;
   /** These three are since the chunk before. */
@@ -63,6 +66,3 @@ export interface Chunk extends Partial<LastReport> {
   suspendedNs: number;
   spin: Stretch & { iterations: number };
 }
-
-export type Message =
-  Chunk | { type: 'start'; atNs: number } | { type: 'turned'; keptAlive: LiveHandle[] | null };

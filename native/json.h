@@ -6,7 +6,7 @@
 
 namespace uvscope {
 
-// Writes one JSON object. The profiler reports from places where no JavaScript may run.
+// Writes one JSON object, for what must be reported from places where no JavaScript may run.
 class Json {
  public:
   // Adds a member whose value is a boolean, a whole number or a string.

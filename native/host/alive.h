@@ -1,0 +1,16 @@
+#pragma once
+
+#include <uv.h>
+
+#include <vector>
+
+#include "../json.h"
+
+namespace uvscope {
+
+// Writes what libuv counts as keeping `loop` alive, as `RawAlive` in lib/loop/alive.ts describes
+// it. `poolObjects` are the addresses of the native objects of Node's that may contain a pool job.
+// It calls no JavaScript, and must be called on the loop's thread.
+void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, Json& json);
+
+}  // namespace uvscope
