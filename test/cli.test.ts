@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, cli, cliJson, folder, ROOT, run, script } from './support/child';
 
-const SCRIPT_COMMANDS = ['trace', 'race', 'profile'];
+const SCRIPT_COMMANDS = ['trace', 'why', 'race', 'profile'];
 const COMMANDS = [...SCRIPT_COMMANDS, 'sweep', 'verify', 'bench'];
 
 async function expectOneLine(args, message, options) {

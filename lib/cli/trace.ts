@@ -53,6 +53,7 @@ class Screen {
         'text' in event || ('api' in event ? this.#flags.callbacks : this.#flags.phases);
       if (shown) rows += this.text.event(event);
     }
+    rows += this.text.finished();
     this.#pending = '';
     if (unfinished && process.stdout.isTTY) {
       // Only what fits in one row can be erased again.

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { findSourceMap, SourceMap, type SourceMapping } from 'node:module';
 import { dirname, isAbsolute, resolve } from 'node:path';
+import { unescape as decodeEscapes } from 'node:querystring';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 /** A line of a function. Lines count from 1. */
@@ -76,9 +77,9 @@ function mappingAt({ map }: Mapped, line: number, column: number): SourceMapping
 
 /** A source that is not a file, such as `webpack://app/a.ts`, keeps its own name. */
 function sourcePath({ folder }: Mapped, { originalSource }: SourceMapping): string {
-  return /^[a-z][\w+.-]*:/i.test(originalSource)
-    ? toPath(originalSource)
-    : resolve(folder, originalSource);
+  if (/^[a-z][\w+.-]*:/i.test(originalSource)) return toPath(originalSource);
+  // It should be a relative URL, but many tools write a path, in which `#` and `%` are plain.
+  return resolve(folder, decodeEscapes(originalSource));
 }
 
 /** Turns places in the running code into the author's. Columns count from 0, and a file may be a URL. */

@@ -45,6 +45,7 @@ export class TraceText {
   readonly #showsCallbacks: boolean;
   /** The callback whose row was the last, of all that have one. */
   #lastCallback: number | null = null;
+  #running: TraceCallback[] = [];
 
   constructor(style: Style, showsCallbacks: boolean) {
     this.#style = style;
@@ -67,7 +68,8 @@ export class TraceText {
 
   event(event: TraceEvent): string {
     const { dim } = this.#style;
-    const before = this.#introduce(event) + this.#rule(event);
+    const isItsOwn = 'text' in event && this.#running.some(({ id }) => id === event.callback);
+    const before = (isItsOwn ? '' : this.finished()) + this.#introduce(event) + this.#rule(event);
     if ('text' in event) return `${before}${this.line(event)}\n`;
     if ('api' in event) return `${before}${this.#callback(event)}\n`;
     const tag = this.#tag(event);
@@ -76,6 +78,16 @@ export class TraceText {
         ? `${' '.repeat(25)}${dim(`asleep in poll for ${duration(event.sleptNs)}`)}${tag && ` ${tag}`}\n`
         : '';
     return `${slept}${before}${`${this.#place(event)}${' '.repeat(12)}${tag}`.trimEnd()}\n`;
+  }
+
+  /** The lengths of the callbacks whose rows were shown while they ran, and that have now finished. */
+  finished(): string {
+    if (this.#running.length === 0) return '';
+    const done = this.#running.filter(({ finished }) => finished);
+    this.#running = this.#running.filter(({ finished }) => !finished);
+    const row = (each: TraceCallback): string =>
+      `${' '.repeat(PLACE_WIDTH + 11)}${this.#tag(each)}${this.#style.dim(`#${callbackNumber(each.id)} took ${duration(each.durationNs)} in all`)}\n`;
+    return done.map(row).join('');
   }
 
   line(line: TraceLine): string {
@@ -114,6 +126,7 @@ export class TraceText {
     const { bold, dim } = this.#style;
     const { id, api, resource, durationNs, finished, lateNs, scheduledBy, nested } = callback;
     this.#lastCallback = id;
+    if (!finished) this.#running.push(callback);
     const remarks = [
       !OBVIOUS.includes(resource) && api !== '' && resource,
       finished ? duration(durationNs) : `running for ${duration(durationNs)} so far`,

@@ -1,3 +1,7 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { folder, ROOT } from '../support/child';
+
 /** Source for `each(see, done)`, which calls `see(phase, note)` once from every kind of callback. */
 export const EACH_PHASE = `
 const net = require('node:net');
@@ -20,3 +24,12 @@ function each(see, done = () => {}) {
 `;
 
 export const EACH_ORDER = ['timers', 'pending', 'close', 'poll', 'pending', 'check'];
+
+/** Compiles one of the C files here, and returns the addon's path. */
+export function buildAddon(name) {
+  const addon = join(folder(), `${name}.node`);
+  const headers = join(process.env.UVSCOPE_INSTALLED_NODE, '../../include/node');
+  const source = join(ROOT, `test/host/${name}.c`);
+  execFileSync('cc', ['-O2', '-shared', '-fPIC', `-I${headers}`, '-o', addon, source]);
+  return addon;
+}

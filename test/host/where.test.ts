@@ -1,9 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { folder, inChild, ROOT } from '../support/child';
+import { inChild } from '../support/child';
 import { EXACT, TIMERS_LAST } from '../support/library';
-import { EACH_ORDER, EACH_PHASE } from './programs';
+import { buildAddon, EACH_ORDER, EACH_PHASE } from './programs';
 
 const SETUP = `${EACH_PHASE}
 const { host, Loop } = require(ROOT);
@@ -116,10 +114,7 @@ describe.runIf(EXACT)('with the stack reader', () => {
 
   describe('inside a run that another addon nests', () => {
     function nested(body) {
-      const addon = join(folder(), 'nested.node');
-      const headers = join(process.env.UVSCOPE_INSTALLED_NODE, '../../include/node');
-      const source = join(ROOT, 'test/host/nested.c');
-      execFileSync('cc', ['-O2', '-shared', '-fPIC', `-I${headers}`, '-o', addon, source]);
+      const addon = buildAddon('nested');
       return child(`const run = require(${JSON.stringify(addon)}); host.attach(); ${body}`);
     }
 

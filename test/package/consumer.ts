@@ -1,5 +1,15 @@
 // Compiled by .ci/package against the installed tarball, as CommonJS and as an ES module.
-import { type Handle, host, type Latency, Loop, type Phase, race, trace } from 'uvscope';
+import {
+  type Handle,
+  host,
+  type Latency,
+  Loop,
+  type Phase,
+  race,
+  type Site,
+  trace,
+  why,
+} from 'uvscope';
 
 export async function use(): Promise<unknown[]> {
   using loop = new Loop();
@@ -20,5 +30,10 @@ export async function use(): Promise<unknown[]> {
   const texts: string[] = (await trace('a.js')).lines.map(({ text }) => text);
   const share: number | undefined = (await race('a.js', { force: 'timer' })).results[0]?.outcomes[0]
     ?.share.low;
-  return [handles, pending, texts, share];
+  using watching = host.onCallback(({ site, phase }) => [site?.line, phase]);
+  const sites: (Site | null)[] = [
+    ...host.keptAlive(),
+    ...((await why('a.js')).keptAlive ?? []),
+  ].map(({ site }) => site);
+  return [watching, sites, handles, pending, texts, share];
 }

@@ -66,7 +66,10 @@ test('--duration stops a spinning loop, and says that it spins', async () => {
     '1.5',
     script('(function again() { setImmediate(again); })()'),
   ]);
-  expect(json).toMatchObject({ stopped: true, keptAlive: [{ type: 'idle' }] });
+  expect(json).toMatchObject({
+    stopped: true,
+    keptAlive: [{ type: 'idle', resource: 'Immediate' }],
+  });
   expect([code, json.spinning.iterations > 100, stdout.includes('was spinning')]).toEqual([
     0,
     true,

@@ -7,16 +7,28 @@ import { EXACT, uvscope } from '../support/library';
 const CASES = join(ROOT, 'test/cases');
 const major = process.versions.node.split('.')[0];
 
-describe.runIf(EXACT).each([false, true])('with phases: %s', (phases) => {
-  test.each(readdirSync(CASES).filter((name) => name.endsWith('js')))('%s', async (name) => {
-    const known = JSON.parse(readFileSync(join(CASES, name.replace(/.js$/, 'json')), 'utf8'));
-    const { lines, exitCode } = await uvscope.trace(join(CASES, name), { phases });
-    expect(exitCode).toBe(0);
-    for (const { text, phase } of lines) expect(known.phases[text], text).toContain(phase);
-    const orders = known.ordersSeen[major] ?? Object.values(known.ordersSeen).flat();
-    expect(orders).toContain(lines.map(({ text }) => text).join(' '));
-  });
-});
+describe.runIf(EXACT).each([{}, { phases: true }, { callbacks: true }, { timeline: true }])(
+  'with %o',
+  (options) => {
+    test.each(readdirSync(CASES).filter((name) => name.endsWith('js')))('%s', async (name) => {
+      const known = JSON.parse(readFileSync(join(CASES, name.replace(/.js$/, 'json')), 'utf8'));
+      const { lines, callbacks, exitCode } = await uvscope.trace(join(CASES, name), options);
+      expect(exitCode).toBe(0);
+      for (const { text, phase } of lines) expect(known.phases[text], text).toContain(phase);
+      const source = readFileSync(join(CASES, name), 'utf8').split('\n');
+      for (const { id, api, site, phase, iteration } of callbacks) {
+        // Making a socket is what leads to its callbacks, whatever the function is called inside Node.
+        expect(source[site.line - 1]).toMatch(new RegExp(`${api}|connect|createSocket|listen`));
+        for (const line of lines.filter(({ callback }) => callback === id)) {
+          expect(line).toMatchObject({ phase, iteration });
+        }
+      }
+      expect(callbacks.length > 0).toBe(Boolean(options.callbacks ?? options.timeline));
+      const orders = known.ordersSeen[major] ?? Object.values(known.ordersSeen).flat();
+      expect(orders).toContain(lines.map(({ text }) => text).join(' '));
+    });
+  },
+);
 
 async function labels(source, field) {
   const { lines } = await uvscope.trace(script(source));
