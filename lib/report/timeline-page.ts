@@ -1,84 +1,108 @@
-import type { Cast } from '../child/roster';
-import { PHASES } from '../loop/phase';
 import type { ProfileResult } from '../profile/profile';
 import type { TraceResult } from '../trace/trace';
 import { programThreads, threadName, titleOf } from './cast';
-import { ASLEEP, type PageSpan, type TimelinePage } from './page/data';
-import { notesOf, phaseRows, stallSummary } from './profile-prose';
+import { endingSentence } from './ending';
+import { LONGEST_TEXT, type PageEnding, type PageItems, type TimelinePage } from './page/data';
+import { pageItems } from './page-items';
+import { Sources } from './page-sources';
+import { notesOf, phaseRows, stallSummary, threadRows } from './profile-prose';
 import { PENDING_NOTE, plainText, versions } from './style';
-import { type Mark, profileTimeline, type Timeline, traceTimeline } from './timeline';
+import { profileTimeline, type Timeline, traceTimeline } from './timeline';
 import { traceNotes } from './trace';
 import { counted, duration } from './units';
 
-const LONGEST_TEXT = 2000;
+const SHOWN_THREADS = 200;
 
-function lanesAndItems({
-  spans,
-  marks,
-}: Timeline): Pick<TimelinePage, 'lanes' | 'spans' | 'marks'> {
-  const used = new Set<string>([...spans, ...marks].map(({ phase }) => phase));
-  const ifUsed = (...places: string[]): string[] => places.filter((place) => used.has(place));
-  const phases = PHASES.flatMap((phase) => (phase === 'poll' ? [ASLEEP, phase] : [phase]));
-  const lanes = [...ifUsed('main'), ...phases, ...ifUsed('outside', 'unknown')];
-  const place = (
-    lane: string,
-    { iteration, timeNs, durationNs }: Pick<Mark, 'iteration' | 'timeNs' | 'durationNs'>,
-  ): PageSpan => [lanes.indexOf(lane), iteration, Math.round(timeNs), Math.round(durationNs)];
+function endingOf(result: TraceResult | ProfileResult, site: number): PageEnding {
+  const { reason } = result.ending;
+  const clean = result.exitCode === 0 && (reason === 'drained' || reason === 'exit');
+  const tone = clean ? 'clean' : reason === 'stopped' ? 'stopped' : 'failed';
   return {
-    lanes,
-    spans: spans.map((span) => place(span.asleep ? ASLEEP : span.phase, span)),
-    marks: marks.map((mark) => [
-      ...place(mark.phase, mark),
-      mark.kind,
-      plainText(mark.text, LONGEST_TEXT),
-      mark.details,
-    ]),
+    text: plainText(endingSentence(result).replaceAll('\n', ' '), LONGEST_TEXT),
+    tone,
+    site,
   };
 }
 
-function lanesNote(result: Cast): string[] {
-  const [main, other] = programThreads(result);
-  if (!main || !other) return [];
-  return [
-    `The spans are those of ${threadName(main, result.threads)}. The marks are of every thread, and their details say which.`,
+function droppedNotes({ dropped }: TraceResult): string[] {
+  const counts: [number, string][] = [
+    [dropped.lines, 'line'],
+    [dropped.entries, 'phase visit'],
+    [dropped.callbacks, 'callback'],
+    [dropped.waits, 'queued item'],
   ];
+  const parts = counts.flatMap(([count, noun]) => (count > 0 ? counted(count, noun) : []));
+  if (parts.length === 0) return [];
+  return [`The last ${new Intl.ListFormat('en-GB').format(parts)} did not fit, and are left out.`];
+}
+
+function longLineNotes({ marks }: Timeline, { files }: PageItems): string[] {
+  const texts = [...marks.map(({ text }) => text), ...files.flatMap(({ lines }) => lines)];
+  const count = texts.filter(({ length }) => length > LONGEST_TEXT).length;
+  return count > 0
+    ? [`Cut short at ${counted(LONGEST_TEXT, 'character')}: ${counted(count, 'line')}.`]
+    : [];
 }
 
 export function tracePage(result: TraceResult): TimelinePage {
-  const { lines, entries } = result.dropped;
+  const sources = new Sources();
+  const timeline = traceTimeline(result);
+  const ending = endingOf(result, sources.indexOf(result.ending.site));
+  const items = pageItems(timeline, sources);
+  const { callbacks, lines, durationNs, dropped, threads, children } = result;
+  const notes = [
+    "Pending has no entry on Node's loop, so it is drawn from the first callback or line in it.",
+    timeline.tracks[0].spans.at(-1)?.asleep &&
+      'The run ended in poll, before its last sleep was measured. No callback was seen in that time, so it is drawn as sleep.',
+    threads.some(({ launcher }) => launcher) &&
+      'Of the Nodes that only started the program, only the output is shown.',
+    !children && 'Workers and child processes were not watched; --children follows into them.',
+  ];
   return {
     kind: 'trace',
     title: `Trace of ${titleOf(result)}`,
-    subtitle: `${counted(result.lines.length, 'line')}, on ${versions(result)}`,
-    ...lanesAndItems(traceTimeline(result)),
-    table: [],
-    notes: [
-      "Pending has no entry on Node's loop, so it is drawn from the first line that it printed.",
-      ...(lines + entries > 0
-        ? [`The last ${counted(lines, 'line')} and ${counted(entries, 'phase visit')} did not fit.`]
-        : []),
-      ...lanesNote(result),
+    subtitle: `${counted(callbacks.length, 'callback')} and ${counted(lines.length, 'line')} in ${duration(durationNs)}, on ${versions(result)}.`,
+    ...items,
+    ending,
+    waitsCutShort: dropped.waits > 0,
+    tables: [],
+    warnings: [
+      ...droppedNotes(result),
+      ...longLineNotes(timeline, items),
+      ...sources.notes,
       ...traceNotes(result),
     ],
+    notes: notes.filter((note) => typeof note === 'string'),
   };
 }
 
 export function profilePage(result: ProfileResult): TimelinePage {
-  const left =
-    result.droppedSpans > 0
-      ? `, and ${counted(result.droppedSpans, 'longer one')} did not fit`
-      : '';
+  const { stalls, stallCount, droppedSpans, threads } = result;
+  const [main, other] = programThreads(result);
+  const ending = endingSentence(result);
+  const warnings = [
+    stallCount > stalls.length &&
+      `Only the ${stalls.length} longest of ${counted(stallCount, 'stall')} are shown; ${(stallCount - stalls.length).toLocaleString('en')} more are left out.`,
+    droppedSpans > 0 && `${counted(droppedSpans, 'span')} did not fit. The longest are drawn.`,
+    // The page has a place of its own for the ending.
+    ...notesOf(result).filter((note) => note !== ending),
+  ];
   return {
     kind: 'profile',
     title: `Profile of ${titleOf(result)}`,
     subtitle: `${counted(result.iterations, 'iteration')} in ${duration(result.durationNs)}, on ${versions(result)}. ${stallSummary(result)}`,
-    ...lanesAndItems(profileTimeline(result)),
-    table: phaseRows(result).map(({ cells }) => cells),
+    // No stall has a site, so no source is read.
+    ...pageItems(profileTimeline(result), new Sources()),
+    ending: endingOf(result, -1),
+    waitsCutShort: false,
+    tables: [phaseRows(result).map(({ cells }) => cells), threadRows(result, SHOWN_THREADS)],
+    warnings: warnings.filter((each) => typeof each === 'string'),
     notes: [
-      ...lanesNote(result),
-      ...notesOf(result),
+      ...(main && other
+        ? [`The spans are those of ${threadName(main, threads)}. The stalls are every thread's.`]
+        : []),
       PENDING_NOTE,
-      `Spans under 10 µs are not drawn${left}.`,
+      'Spans under 10 µs are not drawn.',
     ],
   };
 }

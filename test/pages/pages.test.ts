@@ -1,68 +1,14 @@
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { script } from '../support/child';
-import { EXACT } from '../support/library';
-import { BROWSER, launch, open } from './browser';
+import { cli, folder, script } from '../support/child';
+import { BROWSER, details, inView, launch, load, open, PHONE, poll, press, texts } from './browser';
+import { PAGES, STALLS } from './programs';
 
 const MARKUP = '</script><!--<script><img src=x onerror="window.hacked=1"> &amp; $& 日本語';
 const PRINTS_MARKUP = `console.log(${JSON.stringify(MARKUP)});`;
-const STALLS = `setTimeout(function culprit() { for (const end = Date.now() + 400; Date.now() < end; ); }, 100);`;
 
-const details = (page) => page.locator('.details').innerText();
-const picture = (page) => page.evaluate(() => document.querySelector('canvas').toDataURL());
-const poll = (read) => expect.poll(read, { timeout: 30_000 });
-
-describe.runIf(BROWSER)('in Chromium', () => {
+describe.runIf(BROWSER)('every page', () => {
   beforeAll(launch, 120_000);
-
-  test.runIf(EXACT)('the arrow keys step through a trace, and the diagram follows', async () => {
-    const page = await open([
-      'trace',
-      script(`console.log('first');
-      require('node:net').connect('/nonexistent').on('error', () => {
-        console.log('second');
-        setImmediate(() => console.log('third'));
-      });`),
-    ]);
-    const press = async (key) => {
-      await page.keyboard.press(key);
-      return Promise.all(
-        ['.node[aria-current]', '.latest'].map(async (part) =>
-          (await page.locator(part).allTextContents()).join(),
-        ),
-      );
-    };
-    expect(await press('ArrowRight')).toEqual(['', '0 mainfirst']);
-    expect(await press('ArrowRight')).toEqual(['timers', '0 mainfirst']);
-    expect(await press('ArrowDown')).toEqual(['pending', '1 pendingsecond']);
-    expect(await details(page)).toMatch(/pending, iteration 1.*stdout, via tick: second/s);
-    const lit = [];
-    for (let i = 0; i < 5; i++) lit.push((await press('ArrowRight'))[0]);
-    expect(lit).toEqual(['idle', 'prepare', 'poll', 'check', 'check']);
-    expect(await press('ArrowLeft')).toEqual(['check', '1 pendingsecond']);
-    expect(await press('ArrowUp')).toEqual(['pending', '1 pendingsecond']);
-  });
-
-  test('a profile opens at its worst stall, zooms, and tells sleep from work under the pointer', async () => {
-    const page = await open(['profile', script(STALLS)]);
-    expect(await details(page)).toMatch(
-      /^timers, .*stall: culprit: one slow callback.*script.cjs:1/s,
-    );
-    const lanes = await page.evaluate(
-      () => JSON.parse(document.getElementById('data').textContent).lanes,
-    );
-    const box = await page.locator('canvas').boundingBox();
-    const seen = new Set();
-    for (let x = 80; x < box.width; x += 50) {
-      await page.mouse.move(box.x + x, box.y + 40 + 28 * lanes.indexOf('asleep'));
-      seen.add((await details(page)).split(',')[0]);
-    }
-    expect(seen).toContain('asleep in poll');
-    const whole = await picture(page);
-    await page.keyboard.press('+');
-    await poll(() => picture(page)).not.toBe(whole);
-    await page.keyboard.press('0');
-    await poll(() => picture(page)).toBe(whole);
-  });
 
   test.each([['trace'], ['race', '-n', '1']])(
     "in a page of %s, a script's markup stays text",
@@ -76,48 +22,66 @@ describe.runIf(BROWSER)('in Chromium', () => {
     },
   );
 
-  test('a race shows each outcome with its interval, and marks where they differ', async () => {
-    const path = script(`const fs = require('node:fs'); fs.appendFileSync(__filename + '.n', '.');
-      console.log('same'); console.log(fs.statSync(__filename + '.n').size === 1 ? 'rare' : 'usual');`);
-    const page = await open(['race', '-n', '4', path]);
-    expect(await page.locator('h3').allTextContents()).toEqual([
-      '75% · 3 of 4 · 95%: 30% to 95.4% · exit code 0',
-      '25% · 1 of 4 · 95%: 4.6% to 70% · exit code 0',
-    ]);
-    expect(await page.locator('mark').allTextContents()).toEqual(['> usual\n', '> rare\n']);
-    expect(await page.locator('.bar').first().getAttribute('width')).toBe('75%');
+  test.each(
+    ['trace', 'profile'].flatMap((name) => [
+      [name, 'threw', "throw new RangeError('too far')", /RangeError: too far/],
+      [name, 'exited with 3', 'process.exit(3)', /\b3\b/],
+      [name, 'was signalled', "process.kill(process.pid, 'SIGKILL')", /SIGKILL/],
+    ]),
+  )('a %s of a script that %s says so at the top', async (name, _, ends, words) => {
+    const path = join(folder(), 'page.html');
+    await cli([name, '--html', path, script(`setTimeout(() => { ${ends}; }, 20);`)]);
+    expect(await texts(await load(path), '.ending.failed')).toEqual([expect.stringMatching(words)]);
   });
 
-  test.each(['light', 'dark'])(
-    'a sweep is readable when %s, and the keyboard reaches its points',
-    async (scheme) => {
-      const page = await open(['sweep', '-n', '20', '--gap', '0,1200'], scheme);
-      for (let i = 0; i < 2; i++) await page.keyboard.press('Tab');
-      expect(await page.locator(':focus').getAttribute('aria-label')).toBe(
-        '1200 µs, 100%, 20 of 20, 84% to 100%',
-      );
-      const brightness = await page.evaluate(() => {
-        const { color, backgroundColor } = getComputedStyle(document.body);
-        return [color, backgroundColor].map((rgb) => Number(rgb.match(/\d+/g)[1]));
+  test.each(['trace', 'profile'])('in a %s, a clean ending raises no alarm', async (name) => {
+    expect(await texts(await open([name, script('')]), '.ending, .warning')).toEqual([]);
+  });
+
+  test.each(PAGES)('at 400 px, a %s fits and its text can be read', async (_, command) => {
+    const page = await open(command, PHONE);
+    const { widths, smallest } = await page.evaluate(() => {
+      const boxes = [document.documentElement, ...document.querySelectorAll('.table, .chart')];
+      const sizes = [...document.querySelectorAll('text, td, p, li')].map((element) => {
+        const { a = 1, b = 0 } = element.getScreenCTM?.() ?? {};
+        return Math.hypot(a, b) * Number.parseFloat(getComputedStyle(element).fontSize);
       });
-      expect(
-        Math.sign(brightness[0] - brightness[1]) *
-          Math.floor(Math.abs(brightness[0] - brightness[1]) / 180),
-      ).toBe(scheme === 'dark' ? 1 : -1);
+      return { widths: boxes.map((box) => box.scrollWidth), smallest: Math.min(...sizes) };
+    });
+    expect(Math.max(...widths)).toBe(400);
+    expect(smallest).toBeGreaterThanOrEqual(12);
+  });
+
+  test.each(['trace', 'profile'])(
+    'at 400 px, the details of a %s stay on the screen',
+    async (name) => {
+      const page = await open([name, script(STALLS)], PHONE);
+      for (const part of ['h1', 'canvas']) {
+        await page.locator(part).scrollIntoViewIfNeeded();
+        const { y, height } = await page.locator('.details').boundingBox();
+        expect([y >= 0, y + height <= 760]).toEqual([true, true]);
+      }
+      expect(await details(page)).toContain('iteration');
     },
   );
 
-  test('100,000 spans make a small document, and the last can be reached', async () => {
-    const path = script(
-      "(function again(n) { n ? setImmediate(again, n - 1) : console.log('done'); })(17_000);",
-    );
-    const page = await open(['trace', path]);
-    const [spans, elements] = await page.evaluate(() => [
-      JSON.parse(document.getElementById('data').textContent).spans.length,
-      document.querySelectorAll('*').length,
-    ]);
-    expect([spans > 100_000, elements < 200]).toEqual([true, true]);
-    await page.keyboard.press('ArrowDown');
-    expect(await details(page)).toContain('check, iteration 17000');
+  test('on the timeline, a swipe up scrolls the page and a swipe across pans', async () => {
+    const page = await open(['profile', script(STALLS)], PHONE);
+    const session = await page.context().newCDPSession(page);
+    const swipe = async (dx, dy) => {
+      const box = await page.locator('canvas').boundingBox();
+      const touch = (type, ...touchPoints) =>
+        session.send('Input.dispatchTouchEvent', { type, touchPoints });
+      const at = (i) => ({ x: 200 + (dx * i) / 10, y: box.y + 150 + (dy * i) / 10 });
+      await touch('touchStart', at(0));
+      for (let i = 1; i <= 10; i++) await touch('touchMove', at(i));
+      await touch('touchEnd');
+    };
+    await press(page, '+', '+');
+    const [from] = await inView(page);
+    await swipe(100, 0);
+    await poll(async () => (await inView(page))[0]).toBeLessThan(from);
+    await swipe(0, -120);
+    await poll(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
   });
 });

@@ -1,5 +1,5 @@
 type Attributes = Record<string, string | number>;
-type Child = Node | string;
+export type Child = Node | string;
 
 /** Strings become text nodes, so a script's output can never become markup. */
 function fill<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
@@ -24,6 +24,27 @@ export function button(label: Child[], action: () => void): HTMLButtonElement {
   return Object.assign(html('button', { type: 'button' }, ...label), { onclick: action });
 }
 
+/** A link to another moment of the run. */
+export function link(label: string, action: () => void): HTMLElement {
+  const element = html('a', { href: '#' }, label);
+  element.addEventListener('click', (event) => {
+    event.preventDefault();
+    action();
+  });
+  return element;
+}
+
+/** A part of a page. What follows its title in `heading` goes on the same line. */
+export function section(
+  name: string,
+  heading: [string, ...Child[]],
+  ...body: Child[]
+): HTMLElement {
+  const [title, ...others] = heading;
+  const header = html('header', {}, html('h2', {}, title), ...others);
+  return html('section', { class: name }, header, ...body);
+}
+
 export function table([heading = [], ...rows]: string[][]): HTMLElement {
   const head = html('tr', {}, ...heading.map((cell) => html('th', { scope: 'col' }, cell)));
   const body = rows.map(([first = '', ...cells]) =>
@@ -34,9 +55,10 @@ export function table([heading = [], ...rows]: string[][]): HTMLElement {
       ...cells.map((cell) => html('td', {}, cell)),
     ),
   );
-  return html('table', {}, html('thead', {}, head), html('tbody', {}, ...body));
+  const whole = html('table', {}, html('thead', {}, head), html('tbody', {}, ...body));
+  return html('div', { class: 'table' }, whole);
 }
 
-export function paragraphs(texts: string[]): HTMLElement[] {
-  return texts.map((text) => html('p', {}, text));
+export function paragraphs(texts: string[], name: string = ''): HTMLElement[] {
+  return texts.map((text) => html('p', { class: name }, text));
 }

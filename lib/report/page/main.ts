@@ -11,14 +11,19 @@ const view =
     : data.kind === 'sweep'
       ? sweepView(data)
       : timelineView(data);
+const ending = 'ending' in data ? data.ending : undefined;
 document.title = data.title;
 document.body.append(
   html(
     'main',
     {},
     html('h1', {}, data.title),
-    html('p', { class: 'muted' }, data.subtitle),
+    html('p', { class: 'muted' }, data.subtitle, ending?.tone === 'clean' ? ` ${ending.text}` : ''),
+    ...(ending && ending.tone !== 'clean'
+      ? paragraphs([ending.text], `ending ${ending.tone}`)
+      : []),
+    ...paragraphs(data.warnings, 'warning'),
     ...view,
-    ...paragraphs(data.notes),
+    html('footer', { class: 'muted' }, ...paragraphs(data.notes)),
   ),
 );

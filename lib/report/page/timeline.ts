@@ -1,128 +1,149 @@
-import { duration } from '../units';
-import { ASLEEP, type PageMark, type TimelinePage } from './data';
-import { loopDiagram } from './diagram';
-import { button, html, paragraphs, table } from './dom';
-import { type Item, Lanes } from './lanes';
+// The page of a trace or a profile: one current step, and panels that all show it.
+import { type Control, toolbar } from './controls';
+import type { TimelinePage } from './data';
+import { detailsPanel, schedulerOf } from './details';
+import { diagramPanel } from './diagram';
+import { html, section, table } from './dom';
+import { Lanes } from './lanes';
+import { marksPanel } from './marks';
+import { queuesPanel } from './queues';
+import { sourcePanel } from './source';
+import { type Run, type Step, unpack } from './steps';
 
-/** How many lines or stalls are listed at a time. */
-const WINDOW = 200;
+/** The current step, and the ways to move it. */
+class Cursor {
+  step: Step | undefined;
+  /** The thread that stepping keeps to, if any. */
+  thread: number | undefined;
+  readonly #steps: Step[];
+  readonly #onMove: (step: Step) => void;
 
-const isMark = (item: Item): item is PageMark => item.length > 4;
-
-function describe(item: Item, lanes: string[]): string[] {
-  const [lane, iteration, timeNs, lengthNs] = item;
-  const name = lanes[lane] === ASLEEP ? 'asleep in poll' : lanes[lane];
-  const place = `${name}, iteration ${iteration}, at ${(timeNs / 1e6).toFixed(3)} ms${lengthNs > 0 ? `, for ${duration(lengthNs)}` : ''}`;
-  return isMark(item) ? [place, `${item[4]}: ${item[5]}`, ...item[6]] : [place];
-}
-
-/** The lines or stalls around the current step. Those that are still to come are dimmed. */
-function markList(
-  { marks, lanes }: TimelinePage,
-  choose: (mark: PageMark) => void,
-): [HTMLElement, (past: number) => void] {
-  const list = html('ol', { class: 'marks' });
-  let first = -1;
-  const update = (past: number): void => {
-    const from = Math.max(0, past - 1 - ((past - 1) % WINDOW));
-    if (from !== first) {
-      first = from;
-      const row = (mark: PageMark): HTMLElement => {
-        const place = `${mark[3] > 0 ? duration(mark[3]) : mark[1]} ${lanes[mark[0]]}`;
-        return html(
-          'li',
-          {},
-          button([html('span', { class: 'muted' }, place), mark[5]], () => choose(mark)),
-        );
-      };
-      list.replaceChildren(...marks.slice(from, from + WINDOW).map(row));
-    }
-    for (const [i, row] of [...list.children].entries())
-      row.className = from + i >= past ? 'later' : from + i === past - 1 ? 'latest' : '';
-    const latest = list.querySelector<HTMLElement>('.latest');
-    list.scrollTop = latest ? latest.offsetTop - list.clientHeight / 2 : 0;
-  };
-  return [list, update];
-}
-
-export function timelineView(page: TimelinePage): HTMLElement[] {
-  const steps: Item[] = [...page.spans, ...page.marks].sort((a, b) => a[2] - b[2]);
-  const lanes = new Lanes(page);
-  const diagram = loopDiagram();
-  const details = html('div', { class: 'details code', role: 'status' });
-  const [list, updateList] = markList(page, (mark) => go(steps.indexOf(mark)));
-  const noun = page.kind === 'trace' ? 'line' : 'stall';
-  let step = 0;
-
-  const tell = (item: Item | undefined): void =>
-    details.replaceChildren(...paragraphs(item ? describe(item, page.lanes) : []));
-  function go(to: number): void {
-    const item = steps[to];
-    if (item === undefined) return;
-    step = to;
-    const name = page.lanes[item[0]] as string;
-    diagram.light(name === ASLEEP ? 'poll' : name, [name, `iteration ${item[1]}`]);
-    lanes.show(item);
-    tell(item);
-    updateList(steps.reduce((past, each, i) => (i <= to && isMark(each) ? past + 1 : past), 0));
+  constructor(steps: Step[], onMove: (step: Step) => void) {
+    this.#steps = steps;
+    this.#onMove = onMove;
   }
 
-  const controls: [key: string, label: string, action: () => void][] = [
-    ['ArrowLeft', '← Back', () => go(step - 1)],
-    ['ArrowRight', '→ Step', () => go(step + 1)],
-    [
-      'ArrowUp',
-      `↑ Previous ${noun}`,
-      () => go(steps.findLastIndex((item, i) => i < step && isMark(item))),
-    ],
-    [
-      'ArrowDown',
-      `↓ Next ${noun}`,
-      () => go(steps.findIndex((item, i) => i > step && isMark(item))),
-    ],
-    ['Home', 'Home', () => go(0)],
-    ['End', 'End', () => go(steps.length - 1)],
-    ['+', '+ Zoom in', () => lanes.zoomBy(2)],
-    ['-', '− Zoom out', () => lanes.zoomBy(0.5)],
-    ['0', '0 Fit', () => lanes.zoomBy(0)],
-  ];
-  document.addEventListener('keydown', (event) => {
-    const control = controls.find(([key]) => key === (event.key === '=' ? '+' : event.key));
-    if (!control || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    control[2]();
-  });
-  const under = ({ offsetX, offsetY }: MouseEvent): Item | undefined =>
-    lanes.itemAt(offsetX, offsetY);
-  lanes.canvas.addEventListener('mousemove', (event) => tell(under(event) ?? steps[step]));
-  lanes.canvas.addEventListener('mouseleave', () => tell(steps[step]));
-  lanes.canvas.addEventListener('click', (event) => go(steps.indexOf(under(event) as Item)));
+  readonly go = (step: Step | undefined): void => {
+    if (step === undefined) return;
+    this.step = step;
+    this.#onMove(step);
+  };
 
-  // A trace opens at its start, and a profile at its worst stall.
-  const worst = page.marks.reduce<PageMark | undefined>(
-    (a, b) => (b[3] > (a?.[3] ?? 0) ? b : a),
-    undefined,
-  );
+  /** Goes to the nearest step of a type, or of any, on one side of the step at `from`. */
+  seek(direction: 1 | -1, type?: Step['type'], from: number = this.step?.index ?? 0): void {
+    for (let i = from + direction; i >= 0 && i < this.#steps.length; i += direction) {
+      const step = this.#steps[i] as Step;
+      if ((type ?? step.type) !== step.type || (this.thread ?? step.thread) !== step.thread)
+        continue;
+      this.go(step);
+      return;
+    }
+  }
+}
+
+function stepControls(run: Run, cursor: Cursor): Control[] {
+  const noun = run.page.kind === 'trace' ? 'line' : 'stall';
+  const toScheduler = (): void => cursor.go(cursor.step && schedulerOf(cursor.step, run));
+  const ofCallbacks: Control[] = [
+    { key: 'p', label: 'Previous callback', action: () => cursor.seek(-1, 'callback') },
+    { key: 'n', label: 'Next callback', action: () => cursor.seek(1, 'callback') },
+    { key: 's', label: 'Scheduler', action: toScheduler },
+  ];
+  return [
+    { key: 'ArrowLeft', label: 'Back', action: () => cursor.seek(-1) },
+    { key: 'ArrowRight', label: 'Step', action: () => cursor.seek(1) },
+    { key: 'ArrowUp', label: `Previous ${noun}`, action: () => cursor.seek(-1, 'mark') },
+    { key: 'ArrowDown', label: `Next ${noun}`, action: () => cursor.seek(1, 'mark') },
+    ...(run.page.kind === 'trace' ? ofCallbacks : []),
+    { key: 'Home', label: 'Home', action: () => cursor.seek(1, undefined, -1) },
+    { key: 'End', label: 'End', action: () => cursor.seek(-1, undefined, run.steps.length) },
+  ];
+}
+
+function viewControls(lanes: Lanes): Control[] {
+  return [
+    { key: '+', label: 'Zoom in', action: () => lanes.zoomBy(2) },
+    { key: '-', label: 'Zoom out', action: () => lanes.zoomBy(0.5) },
+    { key: '0', label: 'Fit', action: () => lanes.fit() },
+    { key: 'Shift+ArrowLeft', label: 'Earlier', action: () => lanes.panBy(-0.25) },
+    { key: 'Shift+ArrowRight', label: 'Later', action: () => lanes.panBy(0.25) },
+  ];
+}
+
+function threadChooser({ threads }: TimelinePage, cursor: Cursor): HTMLElement {
+  const options = ['Every thread', ...threads].map((name) => html('option', {}, name));
+  const chooser = html('select', { 'aria-label': 'The thread to step through' }, ...options);
+  chooser.addEventListener('change', () => {
+    cursor.thread = chooser.selectedIndex > 0 ? chooser.selectedIndex - 1 : undefined;
+    for (const direction of [1, -1] as const)
+      if (cursor.thread !== undefined && cursor.step?.thread !== cursor.thread)
+        cursor.seek(direction);
+    chooser.blur(); // or the arrow keys would go on choosing threads
+  });
+  return chooser;
+}
+
+/** A trace opens at its start, and a profile at its worst stall. */
+function openingStep({ steps, marks }: Run): Step | undefined {
+  const stalls = marks.filter(({ durationNs }) => durationNs > 0);
+  return stalls.sort((a, b) => b.durationNs - a.durationNs)[0] ?? steps[0];
+}
+
+const LEGENDS = {
+  trace:
+    'Pale bars are phases, solid bars are callbacks, hatching is sleep and ◆ is a printed line.',
+  profile: 'Bars are work, hatching is sleep and ▲ is a stall.',
+};
+
+export function timelineView(page: TimelinePage): HTMLElement[] {
+  const run = unpack(page);
+  const tables = page.tables.filter((rows) => rows.length > 0).map(table);
+  if (run.steps.length === 0) return [html('p', {}, 'There is nothing to draw.'), ...tables];
+  const lanes = new Lanes(run);
+  const several = page.threads.length > 1;
+  const whose = html('span', { class: 'muted file' });
+  const progress = html('span', { class: 'muted progress' });
+  const cursor = new Cursor(run.steps, (step) => {
+    lanes.show(step);
+    show(step, true);
+    whose.textContent = several ? `of ${page.threads[lanes.thread]}` : '';
+    progress.textContent = `step ${(step.index + 1).toLocaleString('en')} of ${run.steps.length.toLocaleString('en')}`;
+  });
+  const details = detailsPanel(run, cursor.go);
+  const marks = marksPanel(run, cursor.go);
+  const state =
+    page.kind === 'trace' ? [sourcePanel(run), diagramPanel(page), queuesPanel(run)] : [];
+
+  let shown: Step | undefined;
+  function show(step: Step | undefined, chosen: boolean): void {
+    if (step === undefined || (step === shown && !chosen)) return;
+    shown = step;
+    for (const panel of [details, marks, ...state]) panel.show(step, chosen);
+  }
+  const { canvas } = lanes;
+  const under = ({ offsetX, offsetY }: MouseEvent): Step | undefined =>
+    lanes.stepAt(offsetX, offsetY);
+  canvas.addEventListener('mousemove', (event) => show(under(event) ?? cursor.step, false));
+  canvas.addEventListener('mouseleave', () => show(cursor.step, false));
+  canvas.addEventListener('click', (event) => cursor.go(under(event)));
   queueMicrotask(() => {
     lanes.resize(); // it is in the document by now
-    go(worst ? steps.indexOf(worst) : 0);
+    cursor.go(openingStep(run));
   });
-  const legend = `${page.kind === 'trace' ? '◆ is a printed line' : '▲ is a stall'}, and hatching is sleep. The buttons name their keys. Scroll to zoom, drag to move, and point or click for details.`;
+
+  const stepping = toolbar('stepping', stepControls(run, cursor));
+  stepping.append(...(several ? [threadChooser(page, cursor)] : []), progress);
+  const legend = `${LEGENDS[page.kind]}${several ? " Other threads' marks are grey." : ''} Scroll or pinch to zoom, drag to move, and point or click for details.`;
+  const timeline = section(
+    'timeline',
+    ['Timeline', whose, toolbar('viewing', viewControls(lanes))],
+    canvas,
+  );
+  const parts = [details.element, ...state.map(({ element }) => element), timeline, marks.element];
   return [
-    html(
-      'div',
-      { class: 'controls' },
-      ...controls.map(([, label, action]) => button([label], action)),
-    ),
-    lanes.canvas,
-    html('p', { class: 'muted' }, legend),
-    html(
-      'div',
-      { class: 'panels' },
-      ...(page.kind === 'trace' ? [diagram.element] : []),
-      html('section', {}, html('h2', {}, page.kind === 'trace' ? 'Output' : 'Stalls'), list),
-      html('section', {}, html('h2', {}, 'Details'), details),
-    ),
-    ...(page.table.length > 0 ? [table(page.table)] : []),
+    stepping,
+    html('div', { class: `panels ${page.kind}` }, ...parts),
+    html('p', { class: 'muted legend' }, legend),
+    ...tables,
   ];
 }
