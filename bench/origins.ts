@@ -45,7 +45,10 @@ async function track(title: string, body: string, judged: boolean): Promise<void
   const rounds = Object.entries(TRACKERS).map(([name, [args, setup]], i) => {
     const path = script(`tracker-${i}.js`, program(setup, body));
     const options = { cwd: __dirname, env: BARE_ENV, encoding: 'utf8' } as const;
-    return [name, () => Number.parseFloat(execFileSync(process.execPath, [...args, path], options))];
+    return [
+      name,
+      () => Number.parseFloat(execFileSync(process.execPath, [...args, path], options)),
+    ];
   });
   const ns = await compare(title, Object.fromEntries(rounds) as Record<Tracker, Round>, 3);
   for (const name of judged ? (['uvscope why', 'host.onCallback()'] as const) : []) {
@@ -67,10 +70,23 @@ export async function callbacks(): Promise<void> {
   );
   // A heap this small would not hold the larger run if anything were kept for each callback.
   const traced = (count: number) => (): Promise<number> =>
-    nodeMs('--max-old-space-size=48', CLI, 'trace', '--callbacks', '--json', '/dev/null', chain, `${count}`);
+    nodeMs(
+      '--max-old-space-size=48',
+      CLI,
+      'trace',
+      '--callbacks',
+      '--json',
+      '/dev/null',
+      chain,
+      `${count}`,
+    );
   const ms = await compare(
     'trace --callbacks --json, in a heap of 48 MB (ms)',
-    { '100,000': traced(1e5), '1,000,000': traced(1e6), 'the script, 1,000,000': () => nodeMs(chain, '1000000') },
+    {
+      '100,000': traced(1e5),
+      '1,000,000': traced(1e6),
+      'the script, 1,000,000': () => nodeMs(chain, '1000000'),
+    },
     3,
   );
   target('ten times the callbacks / the time', ms['1,000,000'] / ms['100,000'], 'at most', 12);

@@ -5,6 +5,7 @@ import * as commands from './commands';
 import * as host from './host';
 import * as loop from './loop';
 import * as monitoring from './monitoring';
+import * as origins from './origins';
 import * as races from './races';
 
 const sections: Record<string, () => Promise<void>> = {
@@ -13,6 +14,7 @@ const sections: Record<string, () => Promise<void>> = {
   ...commands,
   ...races,
   ...monitoring,
+  ...origins,
 };
 
 async function main(wanted: string[]): Promise<void> {

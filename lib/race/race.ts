@@ -147,7 +147,7 @@ export async function race(script: string, options: RaceOptions = {}): Promise<R
       : plan
         ? runSteered(setup, { plan })
         : runTrial({ ...setup, looksForNode }));
-    if (trial) tally.add(trial, plan && toToken(plan));
+    if (trial) tally.add(trial, plan && toToken(plan), options.explore ? index === 0 : undefined);
   });
   await onEach(extra, async (side, setup) => {
     if (await side.explained.runTrial(setup, null)) side.explainedTrials++;

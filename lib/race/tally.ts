@@ -12,6 +12,8 @@ export interface Outcome extends ExitStatus {
   timedOut: boolean;
   count: number;
   share: Share;
+  /** Under `explore`, whether the undisturbed run gave it. */
+  usual?: boolean;
   /** Under `explore`, the token that shows this outcome again. */
   replay?: string;
   /** How often that token did so when it was tried. */
@@ -55,7 +57,7 @@ export class Tally {
     }));
   }
 
-  add(trial: Trial, token?: string): void {
+  add(trial: Trial, token?: string, undisturbed?: boolean): void {
     this.trials++;
     this.startedNode ||= trial.startedNode;
     for (const each of trial.unwatched) {
@@ -68,6 +70,7 @@ export class Tally {
       return;
     }
     group.outcome.count++;
+    if (undisturbed !== undefined) group.outcome.usual ||= undisturbed;
     if (token === undefined) return;
     group.outcome.replay ??= token;
     if (group.tokens.length < MAX_TOKENS && !group.tokens.includes(token)) group.tokens.push(token);

@@ -1,6 +1,5 @@
 // Packs a timeline into the tuples that a page holds.
 import { PHASES, type Position } from '../loop/phase';
-import type { Span } from '../profile/collector';
 import { callbackNumber, type TraceCallback, type TraceWait } from '../trace/events';
 import {
   ASLEEP,
@@ -15,21 +14,11 @@ import {
   type PageWait,
   QUEUES,
 } from './page/data';
-import { countWhile } from './page/search';
 import type { Sources } from './page-sources';
 import { plainText } from './style';
 import type { Mark, Timeline, Track } from './timeline';
 
 const rounded = (ns: number | null): number | null => (ns === null ? null : Math.round(ns));
-
-/** Where a thread was at a time, by its spans or else by the callback that was running. */
-function positionAt({ spans, callbacks }: Track, timeNs: number): Position {
-  for (const list of [spans, callbacks] as (Span | TraceCallback)[][]) {
-    const latest = list[countWhile(list, (each) => each.timeNs <= timeNs) - 1];
-    if (latest && timeNs <= latest.timeNs + latest.durationNs) return latest;
-  }
-  return { phase: 'unknown', iteration: 0 };
-}
 
 function lanesOf(positions: Position[]): string[] {
   const used = new Set<string>(positions.map(({ phase }) => phase));
@@ -61,14 +50,8 @@ export function pageItems({ tracks, marks, endNs }: Timeline, sources: Sources):
     tracks.flatMap((track, i) => list(track).map((each): [T, number] => [each, i]));
   const spans = ofEveryTrack((track) => track.spans);
   const callbacks = ofEveryTrack((track) => track.callbacks);
-  const waits = ofEveryTrack((track) =>
-    track.waits.map((wait) => ({ wait, position: positionAt(track, wait.fromNs) })),
-  );
-  const lanes = lanesOf([
-    ...marks,
-    ...[...spans, ...callbacks].map(([each]) => each),
-    ...waits.map(([{ position }]) => position),
-  ]);
+  const waits = ofEveryTrack((track) => track.waits);
+  const lanes = lanesOf([...marks, ...[...spans, ...callbacks, ...waits].map(([each]) => each)]);
   const place = (at: Position, timeNs: number, lengthNs: number, lane?: string): PagePlace => [
     lanes.indexOf(lane ?? at.phase),
     at.iteration,
@@ -99,8 +82,8 @@ export function pageItems({ tracks, marks, endNs }: Timeline, sources: Sources):
     callback.nested ? 1 : 0,
     callback.finished ? 1 : 0,
   ];
-  const packWait = ([{ wait, position }, thread]: (typeof waits)[0]): PageWait => [
-    ...place(position, wait.fromNs, 0),
+  const packWait = ([wait, thread]: [TraceWait, number]): PageWait => [
+    ...place(wait, wait.fromNs, 0),
     thread,
     origins.indexOf(wait),
     link(wait.scheduledBy),

@@ -1,4 +1,3 @@
-import { fromToken } from '../race/plan';
 import type { RaceResult, RaceRun } from '../race/race';
 import type { Outcome } from '../race/tally';
 import type { SweepResult } from '../sweep/sweep';
@@ -19,10 +18,10 @@ const clip = (line: string): string => plainText(line, LONGEST_TEXT);
 function failureOf(outcome: Outcome): PageOutcome['failure'] {
   if (outcome.exitCode === 0 && !outcome.timedOut) return undefined;
   const stderr = prose.linesOf({ ...outcome, stdout: outcome.stderr }).map(clip);
-  const error = stderr.find((line) => /^\w*Error\b/.test(line));
+  const error = prose.errorOf(outcome);
   const more = stderr.length - SHOWN_LINES;
   return {
-    summary: `Failed: ${prose.endingOf(outcome)}.${error ? ` ${error}` : ''}`,
+    summary: `Failed: ${prose.endingOf(outcome)}.${error ? ` ${clip(error)}` : ''}`,
     stderr: [
       ...stderr.slice(0, SHOWN_LINES),
       ...(more > 0 ? [`(${counted(more, 'more line')})`] : []),
@@ -30,20 +29,10 @@ function failureOf(outcome: Outcome): PageOutcome['failure'] {
   };
 }
 
-/**
- * Whether the run with no delays gave it. Without `usual`, that shows only if the outcome has kept
- * that run's token, and not taken one that repeats it better.
- */
-function isUsual({ usual, replay }: Outcome & { usual?: boolean }): boolean {
-  return usual ?? (replay !== undefined && fromToken(replay).amount === 0);
-}
-
 function labelsOf({ outcomes }: RaceRun, { interference }: RaceResult): string[] {
   if (interference !== 'explore') return [];
-  const usual = outcomes.findIndex(isUsual);
-  if (usual < 0) return ['The commonest outcome under delays, which may not be the usual one'];
-  return outcomes.map((_, i) =>
-    i === usual ? 'The usual outcome: a run with no delays gave it' : 'Found by exploring',
+  return outcomes.map(({ usual }) =>
+    usual ? 'The usual outcome: a run with no delays gave it' : 'Found by exploring',
   );
 }
 

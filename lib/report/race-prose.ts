@@ -25,6 +25,11 @@ export function endingOf({ timedOut, signal, exitCode }: Outcome): string {
   return timedOut ? 'timed out' : signal ? `ended by ${signal}` : `exit code ${exitCode}`;
 }
 
+/** The line that says why it failed, if it did and one does. */
+export function errorOf({ exitCode, stderr }: Outcome): string | undefined {
+  return exitCode === 0 ? undefined : /^\w*Error\b.*/m.exec(stderr)?.[0];
+}
+
 export function linesOf({ stdout }: Outcome): string[] {
   return stdout === '' ? [] : stdout.replace(/\r?\n$/, '').split(/\r?\n/);
 }

@@ -17,7 +17,7 @@ function excerpt(outcome: Outcome, differs: number | undefined, style: Style): s
   const from = lines.length <= SHOWN_LINES ? 0 : Math.max(0, (differs ?? 0) - 2);
   const shown = lines.slice(from, from + SHOWN_LINES);
   const after = lines.length - from - shown.length;
-  const error = outcome.exitCode === 0 ? undefined : /^\w*Error\b.*/m.exec(outcome.stderr)?.[0];
+  const error = prose.errorOf(outcome);
   return [
     ...(from > 0 ? [style.dim(`  (${counted(from, 'line')} before)`)] : []),
     ...shown.map((line, i) =>

@@ -32,7 +32,12 @@ export class TraceDecoder {
 
   constructor(mark: string, roster: Roster, onWait: NoteListener['onWait']) {
     this.#roster = roster;
-    this.#noteListener = { onCallback: (callback) => this.#events.push(callback), onWait };
+    const onCallback = (callback: TraceCallback): void => {
+      this.#events.push(callback);
+      if (callback.timeNs < this.#latest.timeNs) return; // it was folded away when it began
+      this.#latest = { iteration: callback.iteration, timeNs: callback.timeNs };
+    };
+    this.#noteListener = { onCallback, onWait };
     const reader = (stream: Stream): FrameReader =>
       new FrameReader(mark, (frame, payload) =>
         frame ? this.#receive(frame, payload) : this.#receiveUnlabelled(stream, payload),

@@ -34,8 +34,8 @@ export interface TraceCallback extends TraceOrigin, Position, ThreadId {
 
 export type Queue = 'timers' | 'immediates' | 'ticks' | 'pool' | 'io';
 
-/** A time for which something was waiting in one of the queues. */
-export interface TraceWait extends TraceOrigin, ThreadId {
+/** A time for which something was waiting in one of the queues. Its position is where it was made. */
+export interface TraceWait extends TraceOrigin, Position, ThreadId {
   queue: Queue;
   fromNs: number;
   /** When its callback began, or it was seen to be cancelled or closed. `null` if it outlasted the run. */

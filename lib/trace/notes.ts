@@ -22,6 +22,7 @@ export type Note =
       id: number;
       origin: number;
       queue: Queue;
+      position: number;
       timeNs: number;
       dueNs: number | null;
       scheduledBy: number;

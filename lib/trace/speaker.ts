@@ -94,6 +94,7 @@ export class Speaker {
       const wait = {
         queue: note.queue,
         ...origin,
+        ...unpack(note.position),
         fromNs: timeNs,
         toNs: null,
         dueNs,

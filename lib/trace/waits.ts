@@ -4,12 +4,14 @@ import type { Known } from '../inside/origins';
 import { dueNs, type Scheduled, type Timeout, usesPool } from '../inside/resources';
 import { addressOf, listAlive } from '../loop/alive';
 import { nowNs } from '../loop/clock';
+import { host } from '../loop/host';
 import type { Queue } from './events';
 import type { Notebook } from './notebook';
 
 interface Made {
   origin: Known;
   scheduledBy: number;
+  position: number;
   timeNs: number;
 }
 
@@ -22,6 +24,8 @@ const SCHEDULED_QUEUES: Record<string, Queue> = {
   Timeout: 'timers',
   Immediate: 'immediates',
   TickObject: 'ticks',
+  // It has no handle of its own, and waits until its one callback, which is for its exit.
+  WORKER: 'io',
 };
 
 /** Up to this many are looked at after every callback. More take turns, so the cost stays linear. */
@@ -29,7 +33,7 @@ const AT_A_TIME = 64;
 
 export class Waits {
   readonly #notebook: Notebook;
-  /** The timers, immediates and ticks that were made since the last look. */
+  /** The timers, immediates, ticks and workers that were made since the last look. */
   readonly #fresh = new Map<object, Made>();
   /** Those that are waiting, in the order in which they are next looked at. */
   readonly #scheduled = new Map<object, Waiting>();
@@ -49,7 +53,7 @@ export class Waits {
   }
 
   made(origin: Known, resource: object, scheduledBy: number): void {
-    const made = { origin, scheduledBy, timeNs: nowNs() };
+    const made = { origin, scheduledBy, position: host.position(), timeNs: nowNs() };
     this.#changed = true;
     if (origin.resource in SCHEDULED_QUEUES) {
       this.#fresh.set(resource, made);
@@ -96,14 +100,14 @@ export class Waits {
   }
 
   #lookAtScheduled(): void {
-    const timeNs = nowNs();
+    const [position, timeNs] = [host.position(), nowNs()];
     let left = Math.min(this.#scheduled.size, AT_A_TIME);
     for (const [resource, waiting] of this.#scheduled) {
       if (left-- === 0) break;
       const cleared = (resource as Scheduled)._destroyed;
       if (cleared || (waiting.dueNs !== null && waiting.dueNs !== dueNs(resource as Timeout))) {
         this.#unschedule(resource, timeNs);
-        if (!cleared) this.#fresh.set(resource, { ...waiting, timeNs }); // it has been refreshed
+        if (!cleared) this.#fresh.set(resource, { ...waiting, position, timeNs }); // it has been refreshed
       } else if (this.#scheduled.size > AT_A_TIME) {
         this.#scheduled.delete(resource);
         this.#scheduled.set(resource, waiting);
@@ -127,7 +131,8 @@ export class Waits {
         // The address may since have gone to an object that is not of interest.
         if (!native || !resource || addressOf(resource) !== owner) continue;
         waits.set(owner, this.#begin(native, queue, null));
-        native.timeNs = timeNs; // the soonest that it can begin to wait again
+        // This is the soonest that it can begin to wait again.
+        Object.assign(native, { position: host.position(), timeNs });
       }
     };
     begin(this.#requests, 'pool', poolJobs);
@@ -155,13 +160,15 @@ export class Waits {
     this.#scheduled.delete(resource);
   }
 
-  #begin({ origin, scheduledBy, timeNs }: Made, queue: Queue, due: number | null): number {
+  #begin({ origin, ...made }: Made, queue: Queue, due: number | null): number {
+    const { position, timeNs, scheduledBy } = made;
     const [id, number] = [++this.#count, this.#notebook.numberOf(origin)];
     this.#notebook.add({
       type: 'waits',
       id,
       origin: number,
       queue,
+      position,
       timeNs,
       dueNs: due,
       scheduledBy,

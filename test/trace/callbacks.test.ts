@@ -172,6 +172,26 @@ test('a timeline has what waited in each queue, and until when', async () => {
   expect((cleared.dueNs - cleared.fromNs) / 1e12).toBeCloseTo(1, 2);
 });
 
+test('a worker waits until its exit, and each wait has the phase in which it began', async () => {
+  const { waits, callbacks } = await traced(
+    `new (require('node:worker_threads').Worker)('', { eval: true })
+      .on('exit', () => setImmediate(() => setTimeout(() => {}, 1)));`,
+    { timeline: true },
+  );
+  const [worker, timer] = ['WORKER', 'Timeout'].map((name) =>
+    waits.find(({ resource }) => resource === name),
+  );
+  const exit = callbacks.find(({ resource }) => resource === 'WORKER');
+  expect(worker).toMatchObject({ queue: 'io', phase: 'main', toNs: exit.timeNs });
+  expect(timer).toMatchObject({ queue: 'timers', phase: 'check' });
+});
+
+test("Node's report of a crash comes after the callback that threw", async () => {
+  const { lines, callbacks } = await traced(`setTimeout(() => { throw new Error('late'); }, 20);`);
+  const report = lines.find(({ text }) => text === 'Error: late');
+  expect(report.timeNs).toBeGreaterThanOrEqual(callbacks[0].timeNs);
+});
+
 test('300,000 callbacks pass through small heaps, and all are in the JSON', async () => {
   const path = script(
     '(function again(left) { if (left) setImmediate(again, left - 1); })(300_000);',
