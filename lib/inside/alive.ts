@@ -46,7 +46,9 @@ function fromHandlesAlone({ handles }: RawAlive): Knowledge {
   return {
     owners: new Map(),
     timers: timers.map(() => entry('timer', { ...NO_OWNER, resource: 'Timeout' }, 'one or more')),
-    immediates: [],
+    immediates: handles
+      .filter(({ type, addon }) => type === 'idle' && !addon)
+      .map(() => entry('idle', NO_OWNER, '')),
     workers: [],
   };
 }
@@ -83,7 +85,8 @@ export function describeAlive(
   const forWorkers = workers.length > 0 && raw.handles.find((each) => isNodesOwn(each, 'async'));
   const isListedAlready = (handle: RawHandle): boolean =>
     handle.runsNodesTimers ||
-    (immediates.length > 0 && isNodesOwn(handle, 'idle')) ||
+    // It stays active to the end of the check phase, even when the last immediate has begun.
+    isNodesOwn(handle, 'idle') ||
     handle === forWorkers ||
     // A worker's ports are referenced for as long as it is, and go with it.
     (workers.length > 0 && ownerOf(handle).api === 'Worker');

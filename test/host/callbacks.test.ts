@@ -188,6 +188,14 @@ test('keptAlive has what is referenced and unfinished, and nothing else', async 
   expect([timers, none]).toEqual([[['timer', 'Timeout', 3, 1]], []]);
 });
 
+test('keptAlive leaves out the immediate that is running, and has those behind it', async () => {
+  const printed = await child(`watch();
+    const see = () => print(host.keptAlive().filter(({ type }) => type === 'idle').map(({ count }) => count));
+    setImmediate(see);
+    setImmediate(see);`);
+  expect(printed).toEqual([[1], []]);
+});
+
 test('keptAlive counts what it has no owner for, and guesses nothing', async () => {
   const [list] = await child(`setTimeout(() => {}, 1e6); setInterval(() => {}, 5).unref();
     for (let i = 0; i < 3; i++) require('node:crypto').pbkdf2('', '', 1, 1, 'sha1', () => {});
