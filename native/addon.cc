@@ -4,10 +4,10 @@
 
 #include "bind.h"
 #include "child/keeper.h"
+#include "holds/timers.h"
 #include "host/alive.h"
 #include "host/engine.h"
 #include "host/fingerprint.h"
-#include "host/hold.h"
 #include "profile/held_signal.h"
 #include "state.h"
 
@@ -47,6 +47,7 @@ struct OnNumbered {
 };
 using OnSinks = OnNumbered<Sinks, &State::FindSinks>;
 using OnAgent = OnNumbered<Agent, &State::FindAgent>;
+using OnHolds = OnNumbered<Holds, &State::FindHolds>;
 using OnAttachment = OnNumbered<Attachment, &State::FindAttachment>;
 
 struct OnHost {
@@ -67,6 +68,7 @@ void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
 uint64_t HostNowMs(Host& host) { return uv_now(host.uv()); }
 void HoldHostTimers(Host& host, bool hold) { HoldTimers(host.uv(), hold); }
+bool HasHold(State&, uint32_t kind) { return CanHold(static_cast<HoldKind>(kind)); }
 
 void MeterSleep(Host& host) { host.sleep().WatchSignals(); }
 bool IsRunning(Loop& loop) { return loop.running(); }
@@ -189,6 +191,14 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, AskMicrotask>("inMicrotask");
   exports.Add<OnState, ReadClock>("nowNs");
   exports.Add<OnState, ReadEpoch>("epochNs");
+
+  exports.Add<OnState, HasHold>("canHold");
+  exports.Add<OnState, &State::OpenHolds>("openHolds");
+  exports.Add<OnHolds, &Holds::Open>("openHold");
+  exports.Add<OnHolds, &Holds::Tend>("tendHold");
+  exports.Add<OnHolds, &Holds::Release>("releaseHold");
+  exports.Add<OnHolds, &Holds::WakeIn>("wakeIn");
+  exports.Add<OnHolds, &Holds::Requests>("countRequests");
 
   exports.Add<OnState, OpenPipe>("openPipe");
   exports.Add<OnState, IdentifyFile>("fileId");

@@ -45,6 +45,22 @@ enum class Dispatch : uint8_t {
   kFirstId,
 };
 
+enum class HoldKind : uint8_t {
+  kFinish,
+  kStart,
+  kRead,
+  kConnect,
+  kExit,
+  kMessage,
+  kSignal,
+};
+
+enum class HoldState : uint8_t {
+  kAbsent,
+  kSet,
+  kArrived,
+};
+
 enum class KeeperOrder : uint8_t {
   kKillAll,
   kLeaveRunning,

@@ -54,9 +54,13 @@ int State::OpenAgent(std::string socketPath, std::string sender) {
   return Add({nullptr, nullptr, std::move(agent)});
 }
 
+int State::OpenHolds() {
+  return Add({nullptr, nullptr, nullptr, std::make_unique<Holds>(hostLoop())});
+}
+
 void State::Close(uint32_t id) {
   const Loop* loop = FindLoop(id);
-  if (loop != nullptr ? loop->running() : FindAttachment(id) == nullptr) return;
+  if (loop != nullptr ? loop->running() : !FindAttachment(id) && !FindHolds(id)) return;
   slots_[id] = {};
   freeIds_.push_back(id);
 }

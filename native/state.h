@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "child/agent.h"
+#include "holds/holds.h"
 #include "host/attachment.h"
 #include "loop/loop.h"
 
@@ -17,12 +18,13 @@ class State {
  public:
   static State& Create(napi_env env);
 
-  // Loops, attachments and agents share one series of numbers, from 1. These return one, or a libuv
-  // status.
+  // Loops, attachments, agents and holds share one series of numbers, from 1. These return one, or
+  // a libuv status.
   int OpenLoop();
   int Attach(bool beforeLoop, bool markersOnly);
   int OpenAgent(std::string socketPath, std::string sender);
-  // Closes a loop, unless it is running, or ends an attachment.
+  int OpenHolds();
+  // Closes a loop, unless it is running, or ends an attachment or a run's holds.
   void Close(uint32_t id);
 
   Loop* FindLoop(uint32_t id) const { return id < slots_.size() ? slots_[id].loop.get() : nullptr; }
@@ -31,6 +33,9 @@ class State {
   }
   Agent* FindAgent(uint32_t id) const {
     return id < slots_.size() ? slots_[id].agent.get() : nullptr;
+  }
+  Holds* FindHolds(uint32_t id) const {
+    return id < slots_.size() ? slots_[id].holds.get() : nullptr;
   }
   Sinks* FindSinks(uint32_t id) const;
 
@@ -47,6 +52,7 @@ class State {
     std::unique_ptr<Loop> loop;
     std::unique_ptr<Attachment> attachment;
     std::unique_ptr<Agent> agent;
+    std::unique_ptr<Holds> holds = nullptr;
   };
 
   explicit State(napi_env env) : env_(env), slots_(1) {}

@@ -14,6 +14,8 @@ import { WORKER_SCRIPT_KEY } from './names';
 export interface Agent<Config> {
   run: Run<Config>;
   link: Link;
+  /** The thread's own. */
+  script: string;
   /** Whether this Node only starts the program, and so should be left much as it is. */
   launcher: boolean;
   /** Is called with each worker that the agent follows into, as soon as it is made. */
@@ -46,7 +48,7 @@ export function connect<Config>(run: Run<Config>): Agent<Config> {
     originNs: originNs(),
   });
   if (!link.awaitAnswer()) throw new Error('uvscope had no descriptor left; raise ulimit -n');
-  return { run, link, launcher };
+  return { run, link, script, launcher };
 }
 
 /** Makes the `start` function that an experiment's agent.ts exports, and that preload.ts calls. */

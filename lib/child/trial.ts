@@ -6,6 +6,7 @@ import type { ExitStatus } from './keeper';
 import { type AgentSetup, Child } from './launch';
 import type { Unwatched } from './messages';
 import { describeNode, HAS_PROC } from './processes';
+import type { Peer } from './roster';
 import { whileAbortable } from './signals';
 
 export interface TrialSetup extends Target {
@@ -13,7 +14,7 @@ export interface TrialSetup extends Target {
   by: 'output' | 'exit-code';
   signal: AbortSignal | undefined;
   agent?: AgentSetup | undefined;
-  onMessage?: (message: never) => void;
+  onMessage?: (message: never, peer: Peer) => void;
   /** With no agent, watch the command's processes to see whether it starts a Node. */
   looksForNode?: boolean;
 }
@@ -68,7 +69,7 @@ function lookForNode({ group }: Child): () => boolean {
 /** Runs the program once. The result is `undefined` if the signal cut the run short. */
 export function runTrial(setup: TrialSetup): Promise<Trial | undefined> {
   const hash = createHash('sha256');
-  const [stdout, stderr] = [new Head(1 << 20), new Head(1 << 11)];
+  const [stdout, stderr] = [new Head(1 << 20), new Head(1 << 18)];
   let onOutput = (): void => {};
   const launch = {
     ...setup,

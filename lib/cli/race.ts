@@ -20,6 +20,7 @@ interface Flags extends RaceOptions, OutputFlags {
   timeout?: number;
   maxDelay?: number;
   failOnRace?: boolean;
+  check?: boolean;
 }
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
@@ -28,18 +29,20 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
   const result = await working((work) => race(script, { ...options, ...work }));
   if (flags.failOnRace && result.results.some((run) => run.outcomes.length > 1))
     process.exitCode ??= 1;
+  if (flags.check && result.results.some(({ failed }) => failed > 0)) process.exitCode ??= 1;
+  if (flags.check && result.results.some(({ applied }) => applied === 0)) process.exitCode ??= 2;
   await outputs.deliver(result, (style) => renderRace(result, style), {
     html: () => toHtml(racePage(result)),
   });
 }
 
 export function declare(program: Command): void {
-  takingProgram(program.command('race'), 'the default, but for the replay of a script')
+  takingProgram(program.command('race'), 'the default, but for a v1 replay of a script')
     .summary('which outputs can a script give, how often, and why?')
     .description('Run a program in many fresh processes, and group them by output and exit code.')
     .option(
       '-n, --trials <count>',
-      'trials on each Node (100; 60 to explore; 10 to replay)',
+      'trials on each Node (100, at most that to explore, and 10 to replay)',
       parseNumber,
     )
     .option('--explain', 'add instrumented runs that say why each side won')
@@ -49,12 +52,12 @@ export function declare(program: Command): void {
         .conflicts(['explore', 'replay']),
     )
     .addOption(
-      new Option('--explore', 'delay the loop between phases to find rare orders').conflicts(
+      new Option('--explore', 'make one event late at a time, to find and name races').conflicts(
         'replay',
       ),
     )
     .option('--replay <token>', 'show an explored outcome again')
-    .option('--seed <number>', 'choose other delays to explore (1)', parseNumber)
+    .option('--seed <number>', 'explore in another order (1)', parseNumber)
     .addOption(timeOption('--max-delay', 'the most that exploring delays one run by (750ms)'))
     .addOption(
       new Option('--by <what>', 'what makes outcomes differ (output)').choices([
@@ -63,6 +66,7 @@ export function declare(program: Command): void {
       ]),
     )
     .option('--fail-on-race', 'exit with 1 if there is more than one outcome, for CI')
+    .option('--check', "exit with 1 if a trial fails, and with 2 if a replay's event never occurs")
     .option('-j, --jobs <count>', 'trials at once; load shifts the odds (1)', parseNumber)
     .addOption(timeOption('--timeout', 'end a trial and its children after this long (10s)'))
     .addOption(nodesOption())
@@ -74,6 +78,7 @@ export function declare(program: Command): void {
         'race --explain flaky.js',
         'race -n 500 --node node18 --node node24 flaky.js',
         'race --force timer flaky.js',
+        'race --replay TOKEN --check flaky.test.js',
         'race --explore --fail-on-race --by exit-code npx vitest run',
       ),
     )

@@ -1,6 +1,7 @@
 // All that uvscope assumes of Node's async resources. These fields are the same from Node 18 to 26.
 import * as asyncHooks from 'node:async_hooks';
-import { clearTimeout, setTimeout } from 'node:timers';
+import * as timers from 'node:timers';
+import { runInThisContext } from 'node:vm';
 import { isNative } from '../loop/alive';
 import { epochNs } from '../loop/clock';
 import { host } from '../loop/host';
@@ -55,24 +56,41 @@ export function nameOf(resource: object): string {
   return name ?? (isNative(resource) ? className.toUpperCase() : className);
 }
 
-/** Taken now, in case a test fakes its timers later. */
-const [setRealTimeout, clearRealTimeout] = [setTimeout, clearTimeout];
-let baseMs: number | undefined;
+/** Whether it is a timer that Node keeps for itself: for its `Date` header, or to try another address. */
+export function isNodesChore(resource: object): boolean {
+  const name = (resource as { _onTimeout?: { name: string } })._onTimeout?.name;
+  return name === 'resetCache' || name === 'internalConnectMultipleTimeout';
+}
 
-/** What `_idleStart` lacks of the loop's clock, or `NaN` if timers were faked before this loaded. */
+/** The handle whose reads a resource is called for: itself, but for TLS and an HTTP server's parser. */
+export function carrierOf(resource: object): object {
+  const { type, socket } = resource as { type?: unknown; socket?: { _handle?: object } };
+  const handle = (type === 'HTTPINCOMINGMESSAGE' && socket?._handle) || resource;
+  return (handle as { _parent?: object })._parent ?? handle;
+}
+
+/** Jest gives each test file a copy, which hears nothing. */
+export const realProcess: NodeJS.Process = runInThisContext('process');
+
+/** The loop's clock counts whole milliseconds, and may be a coarse one that lags by another. */
+export const CLOCK_MARGIN_MS = 2;
+
+let baseMs = Number.NaN;
+
+/** What `_idleStart` lacks of the loop's clock. It is `NaN` until it is asked for with real timers. */
 export function timerBaseMs(): number {
-  if (baseMs !== undefined) return baseMs;
+  if (!Number.isNaN(baseMs)) return baseMs;
   host.attach();
-  const timer = setRealTimeout(() => {}, 2 ** 31 - 1);
+  const timer = timers.setTimeout(() => {}, 2 ** 31 - 1);
   baseMs = host.nowMs - (timer as unknown as Timeout)._idleStart;
-  clearRealTimeout(timer);
+  timers.clearTimeout(timer);
   return baseMs;
 }
 
 const EPOCH_NS = epochNs();
 const [EPOCH_MS, EPOCH_REST_NS] = [Number(EPOCH_NS / 1_000_000n), Number(EPOCH_NS % 1_000_000n)];
 
-/** When a timer is due, on the addon's clock. */
+/** When a timer is due, on the addon's clock. Origins must have been tracked. */
 export function dueNs({ _idleStart, _idleTimeout }: Timeout): number {
-  return (timerBaseMs() - EPOCH_MS + _idleStart + _idleTimeout) * 1e6 - EPOCH_REST_NS;
+  return (baseMs - EPOCH_MS + _idleStart + _idleTimeout) * 1e6 - EPOCH_REST_NS;
 }

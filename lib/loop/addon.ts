@@ -11,7 +11,7 @@ export type Dispatcher = (id: number, a: never, b: never, c: never) => unknown;
 export interface Addon {
   /** Returns the loop's number, or a status. */
   openLoop(): number;
-  /** Closes a loop, or ends an attachment to the host. */
+  /** Closes a loop, or ends an attachment to the host or a run's holds. */
   close(id: number): void;
   run(loop: number, mode: number, dispatcher: Dispatcher): boolean;
   runAsync(loop: number, dispatcher: Dispatcher): number;
@@ -69,6 +69,14 @@ export interface Addon {
   nowNs(): number;
   /** In decimal. */
   epochNs(): string;
+
+  canHold(kind: number): boolean;
+  openHolds(): number;
+  openHold(holds: number, kind: number, owner: number, limitMs: number): number;
+  tendHold(holds: number, hold: number): number;
+  releaseHold(holds: number, hold: number): void;
+  wakeIn(holds: number, ms: number, keepsAlive: boolean): void;
+  countRequests(holds: number): number;
 
   openPipe(ends: Float64Array): number;
   fileId(fd: number): number;

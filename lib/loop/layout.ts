@@ -15,6 +15,10 @@ export const ENUMS = {
   SinkKind: numbered('recorder', 'monitor'),
   /** What a private loop tells its dispatcher. Handles and requests are numbered from `firstId`. */
   Dispatch: numbered('phaseEntered', 'runEnded', 'stillAsleep', 'firstId'),
+  /** `finish` and `start` are of a pool job. */
+  HoldKind: numbered('finish', 'start', 'read', 'connect', 'exit', 'message', 'signal'),
+  /** What is to be held cannot be found, is held and has yet to happen, or would have been called. */
+  HoldState: numbered('absent', 'set', 'arrived'),
   /** What uvscope tells a program's keeper. */
   KeeperOrder: numbered('killAll', 'leaveRunning'),
   /** What uvscope tells an agent. */

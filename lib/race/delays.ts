@@ -1,15 +1,15 @@
-// In the child: carries out a plan, pausing between phases as a slow or busy machine would.
+// In the child: carries out a `v1` token, pausing between phases as a slow or busy machine would.
 
-import { type Timeout, timerBaseMs } from '../inside/resources';
+import { CLOCK_MARGIN_MS, type Timeout, timerBaseMs } from '../inside/resources';
 import { host } from '../loop/host';
 import { sleep } from '../loop/system';
-import { mix, type Plan } from './plan';
-import { CLOCK_MARGIN_MS, nextTick, nowMs, onScheduled } from './scheduled';
+import { mix, type Pauses } from './pauses';
+import { afterMain, nowMs, onScheduled } from './scheduled';
 
 /** Called at each of the plan's boundaries. Returns how long to wait, if that is at most `leftMs`. */
 type Pause = (leftMs: number) => number;
 
-function untilDeadlines({ skip, amount, choice }: Plan): Pause {
+function untilDeadlines({ skip, amount, choice }: Pauses): Pause {
   const baseMs = timerBaseMs();
   let made = 0;
   let waiting: { timeout: Timeout; skip: number }[] = [];
@@ -35,7 +35,7 @@ function untilDeadlines({ skip, amount, choice }: Plan): Pause {
   };
 }
 
-function byCount({ kind, skip, amount }: Plan): Pause {
+function byCount({ kind, skip, amount }: Pauses): Pause {
   let passed = 0;
   return (leftMs) => {
     const index = passed++;
@@ -43,17 +43,13 @@ function byCount({ kind, skip, amount }: Plan): Pause {
   };
 }
 
-/** Runs `action` after the main script and the ticks and promise jobs that follow from it. */
-function afterMain(action: () => void, rounds: number = 3): void {
-  nextTick(() => (rounds === 0 ? action() : queueMicrotask(() => afterMain(action, rounds - 1))));
-}
-
-export function delayBy(plan: Plan): void {
+export function delayBy(plan: Pauses, onFirstPause: () => void): void {
   const watchers = host.watch();
   const pause = plan.kind === 'deadline' ? untilDeadlines(plan) : byCount(plan);
   let leftMs = plan.budgetMs;
   const atBoundary = (): void => {
     const waitMs = pause(leftMs);
+    if (waitMs > 0 && leftMs === plan.budgetMs) onFirstPause();
     leftMs -= waitMs;
     if (waitMs > 0) sleep(waitMs);
   };

@@ -1,4 +1,5 @@
 import type { Trial } from '../child/trial';
+import type { ContestMessage } from './agent';
 import type { Contest, Side } from './contests';
 import { type RaceSetup, runSteered } from './steered';
 
@@ -17,7 +18,9 @@ export class ContestLog {
 
   async runTrial(setup: RaceSetup, force: Side | null): Promise<Trial | undefined> {
     const contests: Contest[] = [];
-    const trial = await runSteered(setup, { force }, ({ contest }) => contests.push(contest));
+    const trial = await runSteered<ContestMessage>(setup, { force }, ({ contest }) =>
+      contests.push(contest),
+    );
     for (const contest of trial ? contests : []) {
       const key = `${contest.scheduledIn} ${contest.winner} ${contest.timersPassMs === null}`;
       const explanation = this.#found.get(key) ?? { ...contest, count: 0 };

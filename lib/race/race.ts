@@ -8,13 +8,15 @@ import { argumentError } from '../common/errors';
 import { checkChoice, checkInteger } from '../common/validate';
 import type { Side } from './contests';
 import { ContestLog, type Explanation } from './explain';
-import { fromToken, type Plan, planFor, toToken } from './plan';
-import { chooseTokens } from './replay';
-import { type RaceSetup, runSteered } from './steered';
+import { exploreOn } from './exploration';
+import { replayOf } from './replay';
+import type { Coverage } from './search/search';
+import { DEFAULT_MAX_DELAY_MS } from './search/token';
+import type { RaceSetup } from './steered';
 import { type Outcome, Tally } from './tally';
 
 export interface RaceOptions extends ProgramOptions, WorkOptions {
-  /** For each Node. 100 by default, 60 under `explore` and 10 under `replay`. */
+  /** For each Node. 100 by default, and 10 under `replay`. `explore` ends sooner if it can. */
   trials?: number | undefined;
   /** The Nodes to compare. This one by default. */
   node?: string | readonly string[] | undefined;
@@ -28,7 +30,7 @@ export interface RaceOptions extends ProgramOptions, WorkOptions {
   explain?: boolean | undefined;
   force?: Side | undefined;
   explore?: boolean | undefined;
-  /** Chooses the delays of `explore`. 1 by default. */
+  /** Any but 1, the default, shuffles the changes of `explore` that are about as likely as each other. */
   seed?: number | undefined;
   /** The most that `explore` delays one run by, in all. 750 by default. */
   maxDelayMs?: number | undefined;
@@ -42,6 +44,8 @@ export interface RaceRun {
   libuv: string;
   path: string;
   trials: number;
+  /** Those that were signalled, timed out or did not exit with 0. */
+  failed: number;
   /** Commonest first. */
   outcomes: Outcome[];
   /** Trials whose outcome came after 1,000 others, and is not listed. */
@@ -50,6 +54,10 @@ export interface RaceRun {
   startedNode: boolean | null;
   /** The Nodes that could not be forced or explored: the first for each reason. */
   unwatched: Unwatched[];
+  /** Under `explore`, how much of the search was done. */
+  coverage?: Coverage;
+  /** Under `replay`, the trials in which the token's event occurred. */
+  applied?: number;
   /** Under `force`, how the contests of the counted trials went. */
   forced?: Explanation[];
   /** Under `explain`, how they went in further runs, which are not counted. */
@@ -86,31 +94,20 @@ function checkInterference({ force, explore, replay }: RaceOptions): RaceResult[
   ]);
 }
 
-/** Returns the delays of each trial, if there are to be any. */
-function planner({
-  explore,
-  replay,
-  seed = 1,
-  maxDelayMs = 750,
-}: RaceOptions): (index: number) => Plan | undefined {
-  checkInteger('seed', seed, 0, 2 ** 32 - 1);
-  checkInteger('maxDelayMs', maxDelayMs, 1, 600_000);
-  const replayed = replay === undefined ? undefined : fromToken(replay);
-  return (index) => (explore ? planFor(seed, index, maxDelayMs) : replayed);
-}
-
 /** Runs a script or a command in many fresh processes, and counts the outcomes that it gives. */
 export async function race(script: string, options: RaceOptions = {}): Promise<RaceResult> {
   const program = findProgram(script, options);
   checkWorkOptions(options);
   const interference = checkInterference(options);
-  const planOf = planner(options);
   const { jobs = 1, timeoutMs = 10_000, by = 'output', force, signal } = options;
+  const { seed = 1, maxDelayMs = DEFAULT_MAX_DELAY_MS } = options;
+  const replay = options.replay === undefined ? undefined : replayOf(options.replay);
   // A token means what it did when it was made, and following was then a choice for a script.
-  const steered = interference === 'replay' ? program.kind !== 'script' : interference !== null;
+  const steered = replay?.version === 1 ? program.kind !== 'script' : interference !== null;
   const { children = steered || Boolean(options.explain) } = options;
-  const { trials = interference === 'explore' ? 60 : interference === 'replay' ? 10 : 100 } =
-    options;
+  const { trials = replay ? 10 : 100 } = options;
+  checkInteger('seed', seed, 0, 2 ** 32 - 1);
+  checkInteger('maxDelayMs', maxDelayMs, 1, 600_000);
   checkInteger('trials', trials, 1, 10_000_000);
   checkInteger('jobs', jobs, 1, 256);
   checkInteger('timeoutMs', timeoutMs, 1, 2 ** 31 - 1);
@@ -125,44 +122,60 @@ export async function race(script: string, options: RaceOptions = {}): Promise<R
     forced: new ContestLog(),
     explained: new ContestLog(),
     explainedTrials: 0,
+    applied: 0,
+    coverage: undefined as Coverage | undefined,
   }));
   const extra = options.explain ? EXPLAINED_TRIALS : 0;
   let done = 0;
   /** The Nodes take turns, so that a slow spell of the machine falls on all alike. */
   const onEach = (
     count: number,
-    work: (side: (typeof sides)[0], setup: RaceSetup, index: number) => Promise<void>,
+    work: (side: (typeof sides)[0], setup: RaceSetup) => Promise<void>,
   ): Promise<void> =>
     repeat(count * sides.length, jobs, signal, async (i, cut) => {
       const side = sides[i % sides.length] as (typeof sides)[0];
-      await work(side, { ...side.setup, signal: cut }, Math.floor(i / sides.length));
+      await work(side, { ...side.setup, signal: cut });
       options.onProgress?.(++done, (trials + extra) * sides.length);
     });
 
-  await onEach(trials, async ({ tally, forced }, setup, index) => {
-    const plan = planOf(index);
-    const looksForNode = program.kind === 'command' && !tally.startedNode;
-    const trial = await (force
-      ? forced.runTrial(setup, force)
-      : plan
-        ? runSteered(setup, { plan })
-        : runTrial({ ...setup, looksForNode }));
-    if (trial) tally.add(trial, plan && toToken(plan), options.explore ? index === 0 : undefined);
+  for (const side of options.explore ? sides : []) {
+    const onTrial = (left: number): void => {
+      const rest = Math.min(left, trials - side.tally.trials);
+      const later = (sides.length - 1 - sides.indexOf(side)) * trials + extra * sides.length;
+      options.onProgress?.(++done, done + rest + later);
+    };
+    side.coverage = await exploreOn(side.setup, side.tally, {
+      trials,
+      jobs,
+      seed,
+      maxDelayMs,
+      onTrial,
+    });
+  }
+  await onEach(options.explore ? 0 : trials, async (side, setup) => {
+    const looksForNode = program.kind === 'command' && !side.tally.startedNode;
+    const replayed = await replay?.run(setup);
+    if (replayed?.applied) side.applied++;
+    const trial = replay
+      ? replayed?.trial
+      : await (force ? side.forced.runTrial(setup, force) : runTrial({ ...setup, looksForNode }));
+    if (trial) side.tally.add(trial);
   });
   await onEach(extra, async (side, setup) => {
     if (await side.explained.runTrial(setup, null)) side.explainedTrials++;
   });
-  if (options.explore)
-    for (const { setup, tally } of sides) await chooseTokens(setup, tally.groups);
 
   const results = sides.map(
-    ({ setup, tally, forced, explained, explainedTrials }): RaceRun => ({
+    ({ setup, tally, forced, explained, explainedTrials, applied, coverage }): RaceRun => ({
       ...setup.runtime,
       trials: tally.trials,
+      failed: tally.failed,
       outcomes: tally.outcomes,
       ungrouped: tally.ungrouped,
       startedNode: program.kind !== 'command' || (tally.startedNode ?? null),
       unwatched: tally.unwatched,
+      ...(coverage && { coverage }),
+      ...(replay && { applied }),
       ...(force && { forced: forced.explanations }),
       ...(options.explain && {
         explained: { trials: explainedTrials, contests: explained.explanations },

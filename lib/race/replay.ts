@@ -1,26 +1,33 @@
-import { fromToken } from './plan';
-import { type RaceSetup, runSteered } from './steered';
-import type { Group } from './tally';
+import type { Trial } from '../child/trial';
+import { readPauses } from './pauses';
+import { fromToken } from './search/token';
+import { type RaceSetup, runPlan, runSteered } from './steered';
 
-const TRIES = 6;
-/** With more outcomes than this, the output varies for some reason other than order. */
-const MAX_CHECKED = 12;
+export interface Replay {
+  version: 1 | 2;
+  /** `applied` says whether the token's event occurred, and was made late. */
+  run(setup: RaceSetup): Promise<{ trial: Trial; applied: boolean } | undefined>;
+}
 
-/** A token may have met its outcome by luck, so each outcome gets the one that repeats it best. */
-export async function chooseTokens(setup: RaceSetup, groups: Group[]): Promise<void> {
-  if (groups.length < 2 || groups.length > MAX_CHECKED) return;
-  for (const { outcome, key, tokens } of groups) {
-    for (const token of tokens) {
-      const replayed = { count: 0, trials: 0 };
-      while (replayed.count === replayed.trials && replayed.trials < TRIES) {
-        const trial = await runSteered(setup, { plan: fromToken(token) });
-        if (trial === undefined) return;
-        replayed.trials++;
-        if (trial.key === key) replayed.count++;
-      }
-      if (replayed.count > (outcome.replayed?.count ?? -1))
-        Object.assign(outcome, { replay: token, replayed });
-      if (replayed.count === TRIES) break;
-    }
+/** Throws if it is not a token. */
+export function replayOf(token: unknown): Replay {
+  const pauses = typeof token === 'string' ? readPauses(token) : undefined;
+  if (pauses) {
+    const run: Replay['run'] = async (setup) => {
+      let applied = pauses.amount === 0;
+      const trial = await runSteered(setup, { pauses }, () => {
+        applied = true;
+      });
+      return trial && { trial, applied };
+    };
+    return { version: 1, run };
   }
+  const plan = fromToken(token);
+  // Of a pair, the second event may be one that only the race itself leads to.
+  const [first] = plan.changes;
+  const run: Replay['run'] = async (setup) => {
+    const ran = await runPlan(setup, plan);
+    return ran && { trial: ran.trial, applied: !first || ran.log.applied.has(first.event) };
+  };
+  return { version: 2, run };
 }

@@ -30,5 +30,7 @@ export function nowMs(): number {
   return EPOCH_MS + nowNs() / 1e6;
 }
 
-/** The loop's clock counts whole milliseconds, and may be a coarse one that lags by another. */
-export const CLOCK_MARGIN_MS = 2;
+/** Runs `action` after the main script and the ticks and promise jobs that follow from it. */
+export function afterMain(action: () => void, rounds: number = 3): void {
+  nextTick(() => (rounds === 0 ? action() : queueMicrotask(() => afterMain(action, rounds - 1))));
+}

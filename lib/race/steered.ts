@@ -1,6 +1,10 @@
+import { realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Reach } from '../child/messages';
 import { runTrial, type Trial, type TrialSetup } from '../child/trial';
-import type { ContestMessage, RaceConfig } from './agent';
+import type { Plan, Report } from '../inside/holds/events';
+import type { RaceConfig } from './agent';
+import { Log } from './search/run';
 
 export interface RaceSetup extends TrialSetup {
   /** How far the agent goes, in the trials that have one. */
@@ -8,11 +12,24 @@ export interface RaceSetup extends TrialSetup {
 }
 
 /** Runs one trial with the agent in it. */
-export function runSteered(
+export function runSteered<Message>(
   setup: RaceSetup,
   config: RaceConfig,
-  onMessage: (message: ContestMessage) => void = () => {},
+  onMessage: (message: Message, thread: unknown) => void,
 ): Promise<Trial | undefined> {
   const agent = { experiment: 'race', config, reach: setup.reach };
   return runTrial({ ...setup, agent, onMessage, looksForNode: false });
+}
+
+export async function runPlan(
+  setup: RaceSetup,
+  plan: Plan,
+): Promise<{ trial: Trial; log: Log } | undefined> {
+  const { kind, file } = setup.program;
+  const folder = kind === 'script' ? dirname(realpathSync(file)) : process.cwd();
+  const log = new Log();
+  const trial = await runSteered<Report>(setup, { plan, folder }, (report, thread) =>
+    log.add(report, thread),
+  );
+  return trial && { trial, log };
 }

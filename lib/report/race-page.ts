@@ -1,5 +1,5 @@
 import type { RaceResult, RaceRun } from '../race/race';
-import type { Outcome } from '../race/tally';
+import { hasFailed, type Outcome } from '../race/tally';
 import type { SweepResult } from '../sweep/sweep';
 import { titleOf } from './cast';
 import { INTERRUPTED_NOTE } from './layout';
@@ -16,24 +16,17 @@ const CERTAIN_US = 1000;
 const clip = (line: string): string => plainText(line, LONGEST_TEXT);
 
 function failureOf(outcome: Outcome): PageOutcome['failure'] {
-  if (outcome.exitCode === 0 && !outcome.timedOut) return undefined;
+  if (!hasFailed(outcome)) return undefined;
   const stderr = prose.linesOf({ ...outcome, stdout: outcome.stderr }).map(clip);
-  const error = prose.errorOf(outcome);
+  const error = outcome.failure?.split('\n').map(clip).join(' ');
   const more = stderr.length - SHOWN_LINES;
   return {
-    summary: `Failed: ${prose.endingOf(outcome)}.${error ? ` ${clip(error)}` : ''}`,
+    summary: `Failed: ${prose.endingOf(outcome)}.${error ? ` ${error}` : ''}`,
     stderr: [
       ...stderr.slice(0, SHOWN_LINES),
       ...(more > 0 ? [`(${counted(more, 'more line')})`] : []),
     ],
   };
-}
-
-function labelsOf({ outcomes }: RaceRun, { interference }: RaceResult): string[] {
-  if (interference !== 'explore') return [];
-  return outcomes.map(({ usual }) =>
-    usual ? 'The usual outcome: a run with no delays gave it' : 'Found by exploring',
-  );
 }
 
 function replayOf(outcome: Outcome, run: RaceRun, result: RaceResult): PageOutcome['replay'] {
@@ -48,8 +41,7 @@ function replayOf(outcome: Outcome, run: RaceRun, result: RaceResult): PageOutco
 function outcomesOf(run: RaceRun, result: RaceResult): PageOutcome[] {
   const differs = result.by === 'output' ? prose.firstDifference(run.outcomes) : undefined;
   const from = (differs ?? 0) < SHOWN_LINES / 2 ? 0 : (differs as number) - 3;
-  const labels = labelsOf(run, result);
-  return run.outcomes.map((outcome, i) => {
+  return run.outcomes.map((outcome) => {
     const all = prose.linesOf(outcome);
     const shown = all.slice(from, from + SHOWN_LINES);
     const total = `${outcome.truncated ? 'at least ' : ''}${all.length.toLocaleString('en')}`;
@@ -64,7 +56,7 @@ function outcomesOf(run: RaceRun, result: RaceResult): PageOutcome[] {
     return {
       share: outcome.share,
       figures: `${percent(outcome.share.value)} · ${outcome.count} of ${run.trials} · 95%: ${interval(outcome.share)} · ${prose.endingOf(outcome)}`,
-      label: labels[i],
+      label: prose.causeOf(outcome),
       failure: failureOf(outcome),
       lines: shown.map(clip),
       differs: differs === undefined ? -1 : differs - from,

@@ -4,6 +4,7 @@ import { share } from '../common/share';
 import { shellWord } from '../common/shell';
 import type { Explanation } from '../race/explain';
 import type { RaceResult, RaceRun } from '../race/race';
+import { coverageSentences, swapSentence } from '../race/search/words';
 import type { Outcome } from '../race/tally';
 import { unwatchedNotes } from './cast';
 import { counted, percent } from './units';
@@ -12,8 +13,7 @@ const INTERFERENCE = {
   'force timer': 'uvscope delayed the loop to make the timer win, so these are not the real odds.',
   'force immediate':
     'uvscope delayed timers to make the immediate win, so these are not the real odds.',
-  explore:
-    'uvscope delayed the loop between phases, so these are possible outcomes, not real odds.',
+  explore: 'uvscope made events late, so these are possible outcomes, not real odds.',
   replay: "uvscope replayed a token's delays, so these are not the real odds.",
 };
 
@@ -23,11 +23,6 @@ export function interferenceNote({ interference }: RaceResult): string | undefin
 
 export function endingOf({ timedOut, signal, exitCode }: Outcome): string {
   return timedOut ? 'timed out' : signal ? `ended by ${signal}` : `exit code ${exitCode}`;
-}
-
-/** The line that says why it failed, if it did and one does. */
-export function errorOf({ exitCode, stderr }: Outcome): string | undefined {
-  return exitCode === 0 ? undefined : /^\w*Error\b.*/m.exec(stderr)?.[0];
 }
 
 export function linesOf({ stdout }: Outcome): string[] {
@@ -56,12 +51,15 @@ function difference(outcomes: Outcome[]): string {
     : 'They differ in bytes that do not show.';
 }
 
-function conclusion({ trials, outcomes, ungrouped }: RaceRun, result: RaceResult): string {
+function conclusion(
+  { trials, outcomes, ungrouped, coverage }: RaceRun,
+  result: RaceResult,
+): string {
   const seen = `${counted(outcomes.length, 'outcome')} in ${counted(trials, 'trial')}.`;
   if (outcomes.length === 0) return 'No trial finished.';
   if (outcomes.length === 1) {
-    if (result.interference === 'explore')
-      return `${seen} These delays found no other; more trials or another --seed may.`;
+    if (coverage && !coverage.complete)
+      return `${seen} The search is not complete, so there may be others.`;
     if (result.interference !== null) return seen;
     const bound = percent(share(0, trials).high);
     return `${seen} Another could still come in up to ${bound} of runs (95% confidence); --explore looks for rare ones.`;
@@ -129,11 +127,36 @@ function forcing({ forced, trials }: RaceRun, { interference, children }: RaceRe
   });
 }
 
+function searching({ coverage, applied, trials }: RaceRun): string[] {
+  if (trials === 0) return [];
+  if (coverage) {
+    const { singles, pairs } = coverage;
+    const more =
+      singles.tried < singles.known || pairs.tried < pairs.known ? ['Raise -n to try more.'] : [];
+    return [[...coverageSentences(coverage), ...more].join(' ')];
+  }
+  if (applied === undefined || applied === trials) return [];
+  return [
+    applied === 0
+      ? "The token's event never occurred, so nothing was made late and this is no proof of a fix. If its call has moved to another function or file, explore again."
+      : `The token's event occurred in only ${applied} of the trials.`,
+  ];
+}
+
+/** How an explored outcome came about. */
+export function causeOf({ usual, swap }: Outcome): string | undefined {
+  if (usual === undefined) return undefined;
+  if (usual) return 'The usual outcome: a run with no delays gave it.';
+  return swap ? swapSentence(swap) : 'Found by exploring, but no one change was seen to cause it.';
+}
+
 export function notesOf(run: RaceRun, result: RaceResult): string[] {
   const noNode = `'${result.script}' was not seen to start any Node, so these outcomes are not of an event loop.`;
   return [
     conclusion(run, result),
-    ...(run.startedNode === false ? [noNode] : [...forcing(run, result), ...explanations(run)]),
+    ...(run.startedNode === false
+      ? [noNode]
+      : [...searching(run), ...forcing(run, result), ...explanations(run)]),
     ...unwatchedNotes(run.unwatched),
   ];
 }
@@ -143,12 +166,13 @@ export function replayCommand(
   run: RaceRun,
   result: RaceResult,
 ): string | undefined {
-  if (replay === undefined || result.interference !== 'explore') return undefined;
+  if (replay === undefined || run.outcomes.length < 2 || result.interference !== 'explore')
+    return undefined;
   const words = [
     ...['uvscope', 'race', '--replay', replay],
     ...(run.path === process.execPath ? [] : ['--node', run.path]),
     ...(result.by === 'output' ? [] : ['--by', result.by]),
-    result.children ? '--children' : '--no-children',
+    ...(result.children ? [] : ['--no-children']),
     ...[result.script, ...result.args],
   ];
   return words.map(shellWord).join(' ');

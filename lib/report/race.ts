@@ -17,7 +17,6 @@ function excerpt(outcome: Outcome, differs: number | undefined, style: Style): s
   const from = lines.length <= SHOWN_LINES ? 0 : Math.max(0, (differs ?? 0) - 2);
   const shown = lines.slice(from, from + SHOWN_LINES);
   const after = lines.length - from - shown.length;
-  const error = prose.errorOf(outcome);
   return [
     ...(from > 0 ? [style.dim(`  (${counted(from, 'line')} before)`)] : []),
     ...shown.map((line, i) =>
@@ -27,7 +26,6 @@ function excerpt(outcome: Outcome, differs: number | undefined, style: Style): s
       ? [style.dim(`  (${outcome.truncated ? 'more' : counted(after, 'line')} after)`)]
       : []),
     ...(lines.length === 0 ? [style.dim('  (no output)')] : []),
-    ...(error ? [`${style.red('!')} ${clip(error)}`] : []),
   ];
 }
 
@@ -51,6 +49,10 @@ function renderRun(run: RaceRun, result: RaceResult, style: Style): string[] {
       ? style.dim(`  # repeated it in ${replayed.count} of ${replayed.trials} tries`)
       : '';
     const body = result.by === 'output' ? excerpt(outcome, differs, style) : [];
+    for (const line of outcome.failure?.split('\n') ?? [])
+      body.push(`${style.red('!')} ${clip(line)}`);
+    const cause = shown.length > 1 && prose.causeOf(outcome);
+    if (cause) body.push(...wrap(printable(cause)).map(outcome.swap ? style.bold : style.dim));
     if (command) body.push(`$ ${printable(command)}${tried}`);
     return ['', headings[i] as string, ...body.map((line) => `  ${line}`)];
   });

@@ -79,13 +79,7 @@ void WriteDetails(uv_handle_t* handle, Json& json) {
 }  // namespace
 
 void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, Json& json) {
-  std::vector<uv_handle_t*> handles;
-  uv_walk(
-      loop,
-      [](uv_handle_t* handle, void* all) {
-        static_cast<decltype(handles)*>(all)->push_back(handle);
-      },
-      &handles);
+  std::vector<uv_handle_t*> handles = internals::HandlesOf(loop);
 
   // A request keeps the loop alive even if its handle does not.
   std::vector<const uv_req_t*> onHandles;
@@ -103,8 +97,8 @@ void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, Json& json)
   json.AddList("requests", onHandles, [&](const uv_req_t* request) {
     json.Add("type", uv_req_type_name(request->type)).Add("owner", Address(request->data));
   });
-  json.AddList("poolJobs", OwnersOfPoolJobs(loop, std::move(poolObjects)),
-               [&](uintptr_t owner) { json.Add("owner", owner); });
+  json.AddList("poolJobs", FindPoolJobs(loop, std::move(poolObjects)),
+               [&](const PoolJob& job) { json.Add("owner", job.owner); });
 }
 
 }  // namespace uvscope

@@ -51,9 +51,9 @@ class SafeReader {
 
 }  // namespace
 
-std::vector<uintptr_t> OwnersOfPoolJobs(uv_loop_t* loop, std::vector<uintptr_t> objects) {
-  std::vector<uintptr_t> owners;
-  if (objects.empty() || internals::ActiveRequests(loop) == 0) return owners;
+std::vector<PoolJob> FindPoolJobs(uv_loop_t* loop, std::vector<uintptr_t> objects) {
+  std::vector<PoolJob> found;
+  if (objects.empty() || internals::ActiveRequests(loop) == 0) return found;
   std::sort(objects.begin(), objects.end());
   const SafeReader reader;
   // While this is held, no job can go from being run to being done.
@@ -66,11 +66,13 @@ std::vector<uintptr_t> OwnersOfPoolJobs(uv_loop_t* loop, std::vector<uintptr_t> 
       const uv__work* job = internals::PoolJobIn(reinterpret_cast<uv_any_req*>(copy + at), loop);
       if (job == nullptr) continue;
       const uintptr_t address = objects[i] + (reinterpret_cast<const char*>(job) - copy);
-      if (internals::IsQueuedOrRunning(job) || done.Has(address)) owners.push_back(objects[i]);
+      if (internals::IsQueuedOrRunning(job) || done.Has(address)) {
+        found.push_back({objects[i], reinterpret_cast<uv__work*>(address)});
+      }
       break;
     }
   }
-  return owners;
+  return found;
 }
 
 }  // namespace uvscope

@@ -16,6 +16,24 @@ void ForEach(const Field& list, size_t offset, Visit visit) {
   }
 }
 
+template <typename Field>
+void Unlink(Field& field) {
+  Link* node = reinterpret_cast<Link*>(&field);
+  node->prev->next = node->next;
+  node->next->prev = node->prev;
+  node->next = node->prev = node;
+}
+
+template <typename Field>
+void Append(Field& list, Field& field) {
+  if (IsLinked(field)) return;
+  Link* head = reinterpret_cast<Link*>(&list);
+  Link* node = reinterpret_cast<Link*>(&field);
+  *node = {head, head->prev};
+  node->prev->next = node;
+  head->prev = node;
+}
+
 template <typename Request>
 const uv__work* JobOf(const Request& request, const uv_loop_t* loop) {
   return request.loop == loop && request.work_req.loop == loop ? &request.work_req : nullptr;
@@ -69,6 +87,76 @@ DoneJobs::DoneJobs(uv_loop_t* loop) : loop_(loop) {
   uv_mutex_lock(&loop->wq_mutex);
   ForEach<uv__work>(loop->wq, offsetof(uv__work, wq),
                     [&](uv__work* job) { jobs_.insert(reinterpret_cast<uintptr_t>(job)); });
+}
+
+JobFunction ExchangeFunction(uv__work* job, JobFunction function) {
+  JobFunction before = __atomic_load_n(&job->work, __ATOMIC_SEQ_CST);
+  const bool exchanged = before != nullptr && before != function &&
+                         __atomic_compare_exchange_n(&job->work, &before, function, false,
+                                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  return exchanged ? before : nullptr;
+}
+
+void CallAgain(uv_signal_t* handle) {
+  // This is what libuv's signal handler writes.
+  const struct {
+    uv_signal_t* handle;
+    int number;
+  } message{handle, handle->signum};
+  // The handler's own count may be changed by any thread, so the other one is lowered in its place.
+  if (write(handle->loop->signal_pipefd[1], &message, sizeof message) > 0)
+    handle->dispatched_signals--;
+}
+
+uv_signal_cb StopWaiting(uv_process_t* child) {
+  Unlink(child->queue);
+  return child->loop->child_watcher.signal_cb;
+}
+
+void WaitAgain(uv_process_t* child, uv_signal_cb onChildSignal) {
+  uv_loop_t* loop = child->loop;
+  Append(loop->process_handles, child->queue);
+  // libuv has stopped it if the list was ever empty.
+  uv_signal_start(&loop->child_watcher, onChildSignal, SIGCHLD);
+  CallAgain(&loop->child_watcher);
+}
+
+uv__io_t* SharedWatcher([[maybe_unused]] uv_loop_t* loop) {
+#ifdef __linux__
+  return &loop->inotify_read_watcher;
+#else
+  return nullptr;
+#endif
+}
+
+uv__io_t* WatcherOf(uv_handle_t* handle) {
+  switch (handle == nullptr ? UV_UNKNOWN_HANDLE : handle->type) {
+    case UV_TCP:
+    case UV_NAMED_PIPE: return &reinterpret_cast<uv_stream_t*>(handle)->io_watcher;
+    case UV_UDP: return &reinterpret_cast<uv_udp_t*>(handle)->io_watcher;
+    case UV_FS_EVENT: return uv_is_active(handle) ? SharedWatcher(handle->loop) : nullptr;
+    default: return nullptr;
+  }
+}
+
+void NoteRegistered(uv__io_t* watcher, unsigned events) {
+  Unlink(watcher->watcher_queue);
+  watcher->events = events;
+}
+
+void Register(uv_loop_t* loop, uv__io_t* watcher) {
+  if (watcher->pevents != 0) Append(loop->watcher_queue, watcher->watcher_queue);
+}
+
+std::vector<uv_handle_t*> HandlesOf(uv_loop_t* loop) {
+  std::vector<uv_handle_t*> handles;
+  uv_walk(
+      loop,
+      [](uv_handle_t* handle, void* all) {
+        static_cast<decltype(handles)*>(all)->push_back(handle);
+      },
+      &handles);
+  return handles;
 }
 
 int InitLoop(uv_loop_t* loop) {

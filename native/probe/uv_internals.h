@@ -100,6 +100,43 @@ class DoneJobs {
   std::unordered_set<uintptr_t> jobs_;
 };
 
+using JobFunction = void (*)(uv__work*);
+
+// Gives a job another function, and returns the one that it had. If it has been run, that is null,
+// and it is left alone.
+JobFunction ExchangeFunction(uv__work* job, JobFunction function);
+
+// From the thread that is running the job, which keeps its loop from being closed.
+inline void WakeLoopOf(uv__work* job) { uv_async_send(&job->loop->wq_async); }
+
+inline uv_async_cb& CallbackField(uv_async_t* handle) { return handle->async_cb; }
+inline uv_signal_cb& CallbackField(uv_signal_t* handle) { return handle->signal_cb; }
+
+// Has libuv call a handle in its next poll, as if the event that it was called for came again.
+inline void CallAgain(uv_async_t* handle) { uv_async_send(handle); }
+void CallAgain(uv_signal_t* handle);
+
+inline bool IsCaught(const uv_signal_t* handle) {
+  return handle->caught_signals != handle->dispatched_signals;
+}
+
+// Takes a child off the list that libuv goes through on SIGCHLD. Returns what `WaitAgain` needs.
+uv_signal_cb StopWaiting(uv_process_t* child);
+void WaitAgain(uv_process_t* child, uv_signal_cb onChildSignal);
+
+// What watches a handle's descriptor. Null if there is none, or no handle.
+uv__io_t* WatcherOf(uv_handle_t* handle);
+// The one that all of a loop's `uv_fs_event_t` share, if they do.
+uv__io_t* SharedWatcher(uv_loop_t* loop);
+
+inline unsigned WantedEvents(const uv__io_t* watcher) { return watcher->pevents; }
+// Says that the kernel has been given `events`, and keeps the next poll from giving it others.
+void NoteRegistered(uv__io_t* watcher, unsigned events);
+// Has the next poll give the kernel all the events that are wanted.
+void Register(uv_loop_t* loop, uv__io_t* watcher);
+
+std::vector<uv_handle_t*> HandlesOf(uv_loop_t* loop);
+
 // uv_loop_init, less the descriptor that older releases leak when they fail part of the way.
 int InitLoop(uv_loop_t* loop);
 

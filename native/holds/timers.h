@@ -6,9 +6,8 @@
 
 namespace uvscope {
 
-// The one thing here that interferes with a loop, for `race --force immediate`: puts every timer
-// far into the future, or gives the held ones their deadlines back. None becomes earlier than it
-// was.
+// Puts every timer far into the future, or gives the held ones their deadlines back. None becomes
+// earlier than it was.
 inline void HoldTimers(uv_loop_t* loop, bool hold) {
   uv_walk(
       loop,
