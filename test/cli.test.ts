@@ -110,10 +110,7 @@ test('a bare time keeps the unit that its help gives, and any time may have a un
   const token = async (time) =>
     (await cliJson(['race', '-n', '1', '--explore', '--max-delay', time, path])).json.results[0]
       .outcomes[0].replay;
-  expect([await token('500'), await token('500ms')]).toEqual([
-    expect.stringMatching(/\.500000$/),
-    expect.stringMatching(/\.500$/),
-  ]);
+  expect([await token('500'), await token('500ms')]).toEqual(['v2.500000', 'v2.500']);
   const { points } = (await cliJson(['sweep', '-n', '1', '--gap', '5,0.2ms'])).json;
   expect(points.map(({ gapUs }) => gapUs)).toEqual([5, 200]);
   const help = async (name) => (await cli([name, '--help'])).stdout.replace(/\s+/g, ' ');

@@ -16,3 +16,10 @@ export function authorOf(file: string): Author {
     return /\/(agent|preload)\.js$/.test(file) ? 'none' : 'dependency';
   return file.includes('/node_modules/') ? 'dependency' : 'user';
 }
+
+/** Whether a file is part of a test runner, or is the command that starts one. */
+export function isTestRunners(file: string): boolean {
+  return /\/node_modules\/(\.bin\/)?(@?(vitest|jest)\b|(vite-node|tinypool|_?mocha|ava|jasmine(-core)?)(\/|$))/.test(
+    file,
+  );
+}

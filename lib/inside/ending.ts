@@ -10,7 +10,7 @@ export interface SeenEnding {
   site: Site | null;
   /** For an exception, its first line. */
   error?: string;
-  /** The code that it is exiting with. An exception that a handler may yet survive has none. */
+  /** The code that the program chose. An exception that a handler may yet survive has none. */
   exitCode?: number;
 }
 
@@ -55,6 +55,11 @@ export function watchEnding(report: (ending: SeenEnding) => void): void {
     exception = describeException(thrown);
     report(exception);
   });
+  // Node puts its own code for an unsettled await in place of this, before `exit` or during it.
+  let drainedWith = 0;
+  process.on('beforeExit', (code) => {
+    drainedWith = Number(code);
+  });
   process.on('exit', (code) => {
     const exitCode = Number(code);
     const frames = takeStack(100);
@@ -67,7 +72,7 @@ export function watchEnding(report: (ending: SeenEnding) => void): void {
     } else if (exception && frames.some(isIn('execution'))) {
       report({ ...exception, exitCode });
     } else {
-      report({ reason: 'drained', site: null, exitCode });
+      report({ reason: 'drained', site: null, exitCode: drainedWith });
     }
   });
 }

@@ -2,6 +2,7 @@
 import { ROOT } from '../common/root';
 import { fingerprintStack, takeStack } from '../loop/engine';
 import { authorOf } from './code';
+import { lineByFormatter } from './runner-maps';
 import { type Site, SourceMaps, toPath } from './source-maps';
 
 export type { Site };
@@ -33,9 +34,13 @@ function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): V
 }
 
 /** `column` counts from 1, as in a stack trace. */
-export function toSite(place: Site, column: number): Site {
+export function toSite(place: Site, column: number, frame?: NodeJS.CallSite): Site {
   const key = `${place.file} ${place.line} ${column}`;
-  return sites.get(key) ?? remember(sites, key, maps.site(place, column - 1));
+  const known = sites.get(key);
+  if (known) return known;
+  const site = maps.site(place, column - 1);
+  const line = frame && !maps.has(place.file) && lineByFormatter(frame, place.line, column);
+  return remember(sites, key, line ? { ...site, line } : site);
 }
 
 const fileOf = (frame: NodeJS.CallSite): string => frame.getFileName() ?? '';
@@ -61,7 +66,7 @@ export function callerIn(frames: readonly NodeJS.CallSite[]): Caller {
     if (author === 'node' || author === 'none') continue;
     // A bundle has the code of its dependencies in it, which only its map can tell apart.
     const site =
-      author === 'user' ? toSite(placeOf(frame), frame.getColumnNumber() ?? 1) : undefined;
+      author === 'user' ? toSite(placeOf(frame), frame.getColumnNumber() ?? 1, frame) : undefined;
     if (site && authorOf(site.file) === 'user') return { ...caller, api, site };
     caller.dependency ??= site ?? { ...placeOf(frame), file: toPath(file) };
   }

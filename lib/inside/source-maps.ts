@@ -91,6 +91,10 @@ export class SourceMaps {
     return loadFromMemory(url) !== undefined;
   }
 
+  has(url: string): boolean {
+    return this.#load(url) !== undefined;
+  }
+
   /** For a place within a function. */
   site({ name, file, line }: Site, column: number): Site {
     const mapped = this.#load(file);

@@ -1,6 +1,6 @@
 // Loaded before the script in the runs that are explained, forced or explored. Counted runs have none.
 import { type Agent, defineAgent } from '../child/join';
-import { authorOf } from '../inside/code';
+import { authorOf, isTestRunners } from '../inside/code';
 import type { Plan, Report } from '../inside/holds/events';
 import { Steering } from '../inside/holds/steering';
 import { type Contest, type Side, watchContests } from './contests';
@@ -26,7 +26,13 @@ export interface PausedMessage {
 const MAX_REPORTS = 100;
 
 function steer(plan: Plan, folder: string, { link, script }: Agent<RaceConfig>): void {
-  const steering = new Steering(plan, { folder, report: (report) => link.send<Report>(report) });
+  const inRunner = isTestRunners(script);
+  const steering = new Steering(plan, {
+    folder,
+    report: (report) => link.send<Report>(report),
+    // Under a test runner, what no line of the user's led to is the runner's own work.
+    accepts: ({ site }) => site !== null || !inRunner,
+  });
   if (authorOf(script) === 'user') steering.boot(script);
   afterMain(() => steering.beforeTimers());
 }

@@ -177,11 +177,21 @@ export async function explore(
     );
   }
   const { site } = caller();
+  const call: { stack?: string } = {};
+  Error.captureStackTrace(call, explore);
   const turn = async (): Promise<ExploreResult> => {
     const runs = new Trials(test, site ? dirname(site.file) : '.');
     const explorer = new Explorer(runs, options, plan?.maxDelayMs ?? maxDelayMs);
     try {
       return await (plan ? explorer.replay(plan) : explorer.search());
+    } catch (error) {
+      // A runner shows the code at the top of the stack, which should be the test's.
+      if (
+        /^ERR_UVSCOPE_(RACE|NOT_REPEATABLE)$/.test((error as RaceError | undefined)?.code ?? '')
+      ) {
+        (error as Error).stack = `${error}${call.stack?.slice(call.stack.indexOf('\n'))}`;
+      }
+      throw error;
     } finally {
       runs.close();
     }

@@ -44,8 +44,10 @@ export class Trials {
   /** It has hung if it has not settled after `limitMs`. */
   async run(plan: Plan, limitMs: number): Promise<Ran> {
     await this.#beforeTimers();
-    const [log, fromMs] = [new Log(), nowMs()];
-    const accepts = (): boolean => current.getStore() === log;
+    const [test, log, fromMs] = [this.#test, new Log(), nowMs()];
+    // A socket that a server accepts does not carry the server's context.
+    const accepts = (_: unknown, follows: boolean): boolean =>
+      (current.getStore() ?? (follows && log)) === log;
     const steering = new Steering(plan, {
       folder: this.#folder,
       report: (report) => log.add(report),
@@ -64,7 +66,7 @@ export class Trials {
       stops.push(captureExceptions(fail));
       if (limitMs !== Infinity) stops.push(host.watch().listen(['close'], checkTime));
       this.#alarm.wakeIn(limitMs + 2, true);
-      current.run(log, async () => this.#test()).then(() => settle(undefined), fail);
+      current.run(log, async () => test()).then(() => settle(undefined), fail);
       steering.beforeTimers();
     });
     for (const stop of stops) stop();

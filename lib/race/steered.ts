@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Reach } from '../child/messages';
 import { runTrial, type Trial, type TrialSetup } from '../child/trial';
+import { authorOf } from '../inside/code';
 import type { Plan, Report } from '../inside/holds/events';
 import type { RaceConfig } from './agent';
 import { Log } from './search/run';
@@ -26,7 +27,8 @@ export async function runPlan(
   plan: Plan,
 ): Promise<{ trial: Trial; log: Log } | undefined> {
   const { kind, file } = setup.program;
-  const folder = kind === 'script' ? dirname(realpathSync(file)) : process.cwd();
+  const folder =
+    kind === 'script' && authorOf(file) === 'user' ? dirname(realpathSync(file)) : process.cwd();
   const log = new Log();
   const trial = await runSteered<Report>(setup, { plan, folder }, (report, thread) =>
     log.add(report, thread),

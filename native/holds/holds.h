@@ -31,14 +31,15 @@ class Holds {
 
   void Release(uint32_t id) { holds_.erase(id); }
 
-  // Replaces any earlier call. A negative time only cancels it.
+  // Replaces any earlier call, and a negative time only cancels it. It repeats until then, since a
+  // loop whose last timer has run may end without another phase.
   void WakeIn(double ms, bool keepsAlive) {
     uv_timer_stop(alarm_.get());
     if (ms < 0) return;
     (keepsAlive ? uv_ref : uv_unref)(AsHandle(alarm_.get()));
     uv_update_time(loop_);
     uv_timer_start(
-        alarm_.get(), [](uv_timer_t*) {}, static_cast<uint64_t>(ms), 0);
+        alarm_.get(), [](uv_timer_t*) {}, static_cast<uint64_t>(ms), 1);
   }
 
   unsigned Requests() { return internals::ActiveRequests(loop_); }

@@ -50,11 +50,15 @@ describe.runIf(BROWSER)('the pages of races and sweeps', () => {
   });
 
   test('an explored race labels the usual outcome, which need not be the commonest, and its commands', async () => {
-    const path = script(`${COUNTS_TRIALS} console.log(trial === 1 ? 'undisturbed' : 'later');`);
-    const page = await open(['race', '--explore', '-n', '3', path]);
+    const path =
+      script(`const late = setTimeout(() => require('node:assert').fail('too late'), 400);
+      require('node:fs').stat('.', () => clearTimeout(late));`);
+    const page = await open(['race', '--explore', '--by', 'exit-code', path]);
     expect(await texts(page, 'article')).toEqual([
-      expect.stringMatching(/^Found by exploring.*later.*To replay.*uvscope race --replay/s),
-      expect.stringMatching(/^The usual outcome.*undisturbed.*To replay.*uvscope race --replay/s),
+      expect.stringMatching(
+        /^`stat` at .*:2 usually finishes first. Here `setTimeout` at .*:1 overtook it.*too late.*uvscope race --replay v2/s,
+      ),
+      expect.stringMatching(/^The usual outcome.*To replay.*uvscope race --replay/s),
     ]);
   });
 

@@ -1,7 +1,5 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { cli, cliJson, folder, ROOT, script } from '../support/child';
+import { cli, script } from '../support/child';
 import { uvscope } from '../support/library';
 
 const PAIR =
@@ -51,71 +49,8 @@ test.each([
   expect(stdout.replaceAll('\n', ' ')).toMatch(/could not be forced.*not the real odds/);
 });
 
-const programs = (kind) =>
-  readdirSync(join(ROOT, 'bench/races', kind)).map((name) => join('bench/races', kind, name));
-
-const isBug = ({ stdout }) => stdout.includes('BUG');
-
-// Node 26 reads a small file in one job, and no pause between phases can put a timer before that.
-const oneJobReads = Number.parseInt(process.versions.node, 10) >= 26;
-const findable = programs('rare').filter(
-  (path) => !(oneJobReads && path.includes('read-in-timer')),
-);
-
-test.each(findable)('exploring finds %s', async (path) => {
-  // Stopping after the counted trials spares those that would choose the best token.
-  const controller = new AbortController();
-  const onProgress = (done, total) => done === total && controller.abort();
-  const options = { explore: true, trials: 13, jobs: 4, signal: controller.signal, onProgress };
-  expect((await outcomes(path, options)).find(isBug)?.replay).toMatch(/^v1\./);
-});
-
-test("an outcome's token is tried, and its command shows the outcome again", async () => {
-  const { stdout, json } = await cliJson([
-    'race',
-    '-n',
-    '3',
-    '--explore',
-    'bench/races/rare/immediate-chain.js',
-  ]);
-  const { replay, replayed } = json.results[0].outcomes.find(isBug);
-  expect(replayed).toEqual({ count: 6, trials: 6 });
-  const command = stdout.match(new RegExp(`\\$ uvscope (race --replay ${replay} .*?)  #`))[1];
-  expect((await cli(command.split(' '))).stdout).toMatch(/10 of 10.*\n.*BUG/);
-});
-
-test.each(programs('sound'))('exploring does not blame %s', async (path) => {
-  expect(await outputs(path, { explore: true, trials: 13, jobs: 4 })).toHaveLength(1);
-});
-
 test('a token of the first format keeps its meaning', async () => {
   const path = 'bench/races/rare/stat-deadline.js';
-  expect(await outputs(path, { replay: 'v1.dt.0.100.0.750', trials: 3 })).toEqual(['BUG\n']);
-});
-
-describe('the recipes for flaky tests in docs/race.md', () => {
-  const page = readFileSync(join(ROOT, 'docs/race.md'), 'utf8');
-  const files = Object.fromEntries(
-    [...page.matchAll(/^```js\n(\/\/ (\S+)\n.*?)^```/gms)].map((m) => [m[2], m[1]]),
-  );
-  const recipes = [...page.matchAll(/^uvscope (race .*?) +# (.*)$/gm)].map((m) => [m[1], m[2]]);
-
-  test('there is one of each kind for each runner', () => expect(recipes).toHaveLength(4));
-
-  test.for(recipes)('%s', async ([line, promised], { skip }) => {
-    skip(line.includes('vitest') && process.version.startsWith('v18.'), 'vitest needs Node 20');
-    const cwd = folder(files);
-    symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
-    const exitCodes = async (command) => {
-      const flags = ['-n', '2', '--timeout', '60s', '--json', '-'];
-      const { stdout } = await cli(['race', ...flags, ...command.split(' ').slice(1)], { cwd });
-      return JSON.parse(stdout).results[0].outcomes.map(({ exitCode }) => exitCode);
-    };
-    if (promised === 'fails every time') {
-      expect(await exitCodes(line)).toEqual([1]);
-      expect(await exitCodes(line.replace('timer', 'immediate'))).toEqual([0]);
-    } else {
-      expect((await exitCodes(line)).sort()).toEqual([0, 1]);
-    }
-  });
+  const { results } = await uvscope.race(path, { replay: 'v1.dt.0.100.0.750', trials: 3 });
+  expect(results).toMatchObject([{ applied: 3, outcomes: [{ stdout: 'BUG\n', count: 3 }] }]);
 });

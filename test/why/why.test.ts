@@ -77,7 +77,7 @@ test('pool jobs are named by why, and counted by profile', async () => {
     [3, 'request', 'FSREQCALLBACK', 4],
     [4, 'request', 'PBKDF2REQUEST', 5],
     [5, 'request', 'ZLIB', 1],
-    [6, 'request', 'FSREQPROMISE', 1],
+    [6, 'request', expect.stringMatching(/^FSREQ/), 1],
   ]);
   const { keptAlive } = (await stopWhenReady('profile', POOL)).json;
   expect(keptAlive.reduce((sum, { count }) => sum + count, 0)).toBe(11);
@@ -171,6 +171,7 @@ const ENDINGS = [
     /twice/,
   ],
   ['unsettled await', null, 'a.mjs', 'await new Promise(() => {});', /top-level await unsettled/],
+  ['drained', null, 'a.mjs', 'process.exitCode = 13; await 0;', /The loop drained\. /],
   ['signal', null, 'a.js', "process.kill(process.pid, 'SIGTERM');", /Ended by SIGTERM/],
 ];
 

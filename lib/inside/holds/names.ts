@@ -54,7 +54,9 @@ function findScope(): string {
     const file = frame.getFileName() ?? '';
     if (frame.isAsync() || authorOf(toPath(file)) !== 'user') continue;
     const start = { name: '', file, line: frame.getEnclosingLineNumber() ?? 0 };
-    const title = DECLARES_TEST.exec(lineAt(toSite(start, frame.getEnclosingColumnNumber() ?? 1)));
+    const title = DECLARES_TEST.exec(
+      lineAt(toSite(start, frame.getEnclosingColumnNumber() ?? 1, frame)),
+    );
     if (title)
       return `@${createHash('sha256')
         .update(title[2] as string)

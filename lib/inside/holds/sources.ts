@@ -1,6 +1,7 @@
 // Knows the program's timers, immediates, jobs and handles, and which event each will give next.
 import { addressOf } from '../../loop/alive';
 import { nowNs } from '../../loop/clock';
+import { isTestRunners } from '../code';
 import type { Known } from '../origins';
 import {
   carrierOf,
@@ -47,9 +48,7 @@ const KINDS: Record<string, EventKind> = {
   SIGNALWRAP: 'signal',
 };
 
-/** What a test runner does for itself is not the program's, even if the program's call led to it. */
-const RUNNERS =
-  /\/node_modules\/(@?(vitest|jest)\b|vite-node\/|(tinypool|mocha|ava|jasmine(-core)?)\/)/;
+/** What node:test does for itself is not the program's, though the program's call led to it. */
 const RUNNERS_APIS = /^(test|it|describe|suite)$/;
 
 /** No more than this many are looked at for each event, so that the cost stays linear. */
@@ -112,7 +111,7 @@ export class Sources {
     this.#latest = undefined;
     const { api, dependency } = origin;
     if (!site || origin.makingOutput || isNodesChore(resource)) return undefined;
-    if (dependency ? RUNNERS.test(dependency.file) : RUNNERS_APIS.test(api)) return undefined;
+    if (dependency ? isTestRunners(dependency.file) : RUNNERS_APIS.test(api)) return undefined;
     const kind = usesPool(origin.resource) ? 'job' : KINDS[origin.resource];
     const lineage = this.#namer.name(origin, site, kind ?? 'step', this.#parent);
     this.#lineages.set(resource, lineage);

@@ -3,7 +3,7 @@ import { Holds } from '../../loop/holds';
 import { host } from '../../loop/host';
 import { unpack } from '../../loop/phase';
 import { type Running, watchCallbacks } from '../callbacks';
-import type { Known } from '../origins';
+import type { Known, Origin } from '../origins';
 import { realProcess } from '../resources';
 import type { Delay, Stage } from './delay';
 import {
@@ -32,8 +32,8 @@ export interface SteeringOptions {
   /** Files are named relative to this. */
   folder: string;
   report(report: Report): void;
-  /** Whether the running code is to be steered. All that follows from such code is too. */
-  accepts?(): boolean;
+  /** Whether what is being made is to be steered. `follows` says that it is in the callback of one that is. */
+  accepts(origin: Origin, follows: boolean): boolean;
 }
 
 const MAX_EVENTS = 50_000;
@@ -136,7 +136,7 @@ export class Steering implements Stage {
 
   #made(origin: Known, resource: object): void {
     this.#each((delay) => delay.onMade?.());
-    if (!this.sources.inKnownCallback && this.#options.accepts?.() === false) return;
+    if (!this.#options.accepts(origin, this.sources.inKnownCallback)) return;
     const source = this.sources.add(origin, resource, this.#events, this.#passes);
     if (source) this.#arm(source);
   }

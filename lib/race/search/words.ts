@@ -24,6 +24,12 @@ function phrase({ kind, api, resource, site }: Subject): string {
   return `${PREFIXES[kind] ?? ''}\`${api || resource}\`${place}`;
 }
 
+function another({ kind, api, resource }: Subject): string {
+  return kind === 'read'
+    ? 'other input from that line'
+    : `another \`${api || resource}\` from that line`;
+}
+
 export function swapSentence({ held, overtakenBy: [first], beforeStart }: Swap): string {
   if (held.kind === 'thread') {
     return `${relative('.', held.site?.file ?? '')} usually starts in time. Here it was slow to start.`;
@@ -31,10 +37,7 @@ export function swapSentence({ held, overtakenBy: [first], beforeStart }: Swap):
   const subject = phrase(held).replace(/^[a-z]/, (letter) => letter.toUpperCase());
   const usually = `${subject} usually ${beforeStart ? 'does its work' : (VERBS[held.kind] ?? 'comes')}`;
   if (!first) return `${usually} on time. Here it was late.`;
-  const other =
-    phrase(first) === phrase(held)
-      ? `another \`${first.api || first.resource}\` from that line`
-      : phrase(first);
+  const other = phrase(first) === phrase(held) ? another(first) : phrase(first);
   return `${usually} first. Here ${other} overtook it.`;
 }
 
