@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import * as commands from './commands';
+import * as exploring from './exploring';
 import * as host from './host';
 import * as loop from './loop';
 import * as monitoring from './monitoring';
@@ -13,6 +14,7 @@ const sections: Record<string, () => Promise<void>> = {
   ...host,
   ...commands,
   ...races,
+  ...exploring,
   ...monitoring,
   ...origins,
 };

@@ -19,3 +19,10 @@ exports.load = function load(done) {
   fs.stat(__filename, () => { config = 1; });
   fs.readFile(__filename, () => setTimeout(() => done(config), 150));
 };`;
+
+export const isBug = ({ stdout, exitCode }) => stdout.includes('BUG') || exitCode === 7;
+const brief = ({ api, kind, site }) => `${api} ${kind} ${site.line}`;
+export const briefly = ({ held, overtakenBy }) => [held, ...overtakenBy.slice(0, 1)].map(brief);
+
+/** A loaded machine may upset the run that a search is planned from, so each may take a few. */
+export const RETRY = { retry: 2 };

@@ -1,5 +1,5 @@
 // Knows the program's timers, immediates, jobs and handles, and which event each will give next.
-import { addressOf } from '../../loop/alive';
+import { addressOf, isNative } from '../../loop/alive';
 import { nowNs } from '../../loop/clock';
 import { isTestRunners } from '../code';
 import type { Known } from '../origins';
@@ -112,7 +112,7 @@ export class Sources {
     const { api, dependency } = origin;
     if (!site || origin.makingOutput || isNodesChore(resource)) return undefined;
     if (dependency ? isTestRunners(dependency.file) : RUNNERS_APIS.test(api)) return undefined;
-    const kind = usesPool(origin.resource) ? 'job' : KINDS[origin.resource];
+    const kind = usesPool(origin.resource) && isNative(resource) ? 'job' : KINDS[origin.resource];
     const lineage = this.#namer.name(origin, site, kind ?? 'step', this.#parent);
     this.#lineages.set(resource, lineage);
     if (!kind) return undefined;

@@ -1,5 +1,5 @@
 // Chooses what to try next: no change, then one change a run, likeliest first, and then pairs.
-import { type Change, isHold, type LoopEvent } from '../../inside/holds/events';
+import { type Change, type EventKind, isHold, type LoopEvent } from '../../inside/holds/events';
 import type { HoldKind } from '../../loop/holds';
 import { mix } from '../pauses';
 import { type Candidate, candidatesIn } from './candidates';
@@ -14,8 +14,8 @@ export interface Coverage {
   pairs: { tried: number; known: number };
   /** How many single changes could not be made, as their events did not occur or could not be held. */
   missed: number;
-  /** The kinds of hold that the program called for, and that this system lacks. */
-  unavailable: HoldKind[];
+  /** The kinds of event that the program had, and that cannot be held on this system. */
+  unavailable: EventKind[];
   /** Whether a run had more events than could be looked at. */
   truncated: boolean;
   /** Whether every change that is known was tried, and none was left out for the two reasons above. */
@@ -46,7 +46,7 @@ export class Search {
   readonly #known = new Set<string>();
   readonly #singles = { tried: 0, known: 0 };
   readonly #pairs = { tried: 0, known: 0 };
-  readonly #unavailable = new Set<HoldKind>();
+  readonly #unavailable = new Set<EventKind>();
   #missed = 0;
   #contested = 0;
   #truncated = false;
@@ -94,7 +94,7 @@ export class Search {
     if (change === undefined) this.#begin(log);
     else (changes.length === 1 ? this.#singles : this.#pairs).tried++;
     if (change === undefined || changes.length > 1) return;
-    if (!log.applied.has(change.event)) this.#missed++;
+    if (!log.applied.has(change.event)) this.#miss(change, log);
     else if (fertile) {
       if (isHold(change)) this.#addShorterHolds(change, rank, log.overtakers(change.event));
       if (usual) this.#addPairs(change, rank, log);
@@ -109,10 +109,17 @@ export class Search {
     for (const { change, rank, alone } of candidates) this.#add([change], rank, !alone);
   }
 
+  #miss(change: Change, log: Log): void {
+    this.#missed++;
+    const event = log.threadWith(change.event).find(({ name }) => name === change.event);
+    // A file operation that came without being caught has gone through io_uring, and not the pool.
+    if (isHold(change) && event?.subject.resource.startsWith('FSREQ')) this.#unavailable.add('job');
+  }
+
   #candidatesIn(log: Log): Candidate[] {
     return candidatesIn(log, this.#maxDelayMs).filter(({ change, event }) => {
       const lacks = isHold(change) && this.#lacking.find((kind) => kind === event.subject.kind);
-      if (lacks) this.#unavailable.add(lacks);
+      if (lacks) this.#unavailable.add(event.subject.kind);
       return !lacks;
     });
   }
