@@ -199,6 +199,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnHolds, &Holds::Release>("releaseHold");
   exports.Add<OnHolds, &Holds::WakeIn>("wakeIn");
   exports.Add<OnHolds, &Holds::Requests>("countRequests");
+  exports.Add<OnHolds, &Holds::HasSignal>("hasSignal");
 
   exports.Add<OnState, OpenPipe>("openPipe");
   exports.Add<OnState, IdentifyFile>("fileId");

@@ -8,7 +8,7 @@ const PARTS = {
     assert.equal((await fs.promises.readFile(file)).length, ${n + 1});
   })(path())`,
   stream: (n) => `(async (file) => {
-    await pipeline(Array.from({ length: ${n} }, (_, i) => i + ','), zlib.createGzip(), fs.createWriteStream(file));
+    await pipeline(Readable.from(Array.from({ length: ${n} }, (_, i) => i + ',')), zlib.createGzip(), fs.createWriteStream(file));
     const read = await text(fs.createReadStream(file, { highWaterMark: 16 }).pipe(zlib.createGunzip()));
     assert.equal(read, Array.from({ length: ${n} }, (_, i) => i + ',').join(''));
   })(path())`,
@@ -18,13 +18,13 @@ const PARTS = {
     const client = net.connect(server.address().port, '127.0.0.1');
     for (let i = 0; i < ${n}; i++) client.write(String(i));
     assert.equal(await text(client.end()), '01234'.slice(0, ${n}));
-    await once(server.close(), 'close');
+    await new Promise((resolve) => server.close(resolve));
   })(net.createServer({ allowHalfOpen: true }, (peer) => peer.pipe(peer)))`,
   http: (n) => `(async (server) => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const [response] = await once(http.get({ host: '127.0.0.1', port: server.address().port, agent: false }), 'response');
     assert.equal(await text(response), '${n}');
-    await once(server.close(), 'close');
+    await new Promise((resolve) => server.close(resolve));
   })(http.createServer((_, response) => fs.stat('.', () => response.end('${n}'))))`,
   child: (n) => `(async (child, output) => {
     child.stdout.on('data', (data) => { output += data; });
@@ -73,6 +73,7 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const http = require('node:http');
 const net = require('node:net');
+const { Readable } = require('node:stream');
 const { text } = require('node:stream/consumers');
 const { pipeline } = require('node:stream/promises');
 const { promisify } = require('node:util');

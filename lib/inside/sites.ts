@@ -61,7 +61,8 @@ export function callerIn(frames: readonly NodeJS.CallSite[]): Caller {
       const name = frame.getFunctionName()?.split('.').at(-1) ?? '';
       caller.makingOutput ||= name === 'getStdout' || name === 'getStderr';
       // These stand between a function and its caller: `util.promisify`, and this very hook.
-      if (name && !/^node:internal\/(util|async_hooks)$/.test(file)) api = name;
+      // And zlib's `create` functions have only the name of a property's field.
+      if (name && name !== 'value' && !/^node:internal\/(util|async_hooks)$/.test(file)) api = name;
     }
     if (author === 'node' || author === 'none') continue;
     // A bundle has the code of its dependencies in it, which only its map can tell apart.

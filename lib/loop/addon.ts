@@ -77,6 +77,7 @@ export interface Addon {
   releaseHold(holds: number, hold: number): void;
   wakeIn(holds: number, ms: number, keepsAlive: boolean): void;
   countRequests(holds: number): number;
+  hasSignal(holds: number): boolean;
 
   openPipe(ends: Float64Array): number;
   fileId(fd: number): number;

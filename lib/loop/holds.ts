@@ -28,6 +28,11 @@ export class Holds {
     return addon.countRequests(this.#id) ?? 0;
   }
 
+  /** Whether a signal has been caught that the next poll will deliver. */
+  get hasSignal(): boolean {
+    return addon.hasSignal(this.#id);
+  }
+
   /** `owner` is the address of a resource's native object. A job's hold must precede the job. */
   open(kind: HoldKind, owner: number, limitMs: number): Hold {
     const hold = addon.openHold(this.#id, ENUMS.HoldKind[kind], owner, Math.ceil(limitMs));

@@ -73,10 +73,6 @@ class CallbackHold : public HandleHold {
     T* handle = Find<T>(kType);
     if (handle == nullptr || internals::CallbackField(handle) == kSwallow)
       return HoldState::kAbsent;
-    // A signal that has been caught already may be one that the process sent itself.
-    if constexpr (kType == UV_SIGNAL) {
-      if (internals::IsCaught(handle)) return HoldState::kAbsent;
-    }
     handle_ = handle;
     callback_ = std::exchange(internals::CallbackField(handle), kSwallow);
     return HoldState::kSet;

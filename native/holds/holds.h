@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <map>
 
 #include "../owned.h"
@@ -43,6 +45,11 @@ class Holds {
   }
 
   unsigned Requests() { return internals::ActiveRequests(loop_); }
+
+  bool HasSignal() {
+    pollfd asked{internals::SignalDescriptor(loop_), POLLIN, 0};
+    return poll(&asked, 1, 0) > 0;
+  }
 
  private:
   uv_loop_t* const loop_;

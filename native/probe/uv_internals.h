@@ -116,10 +116,6 @@ inline uv_signal_cb& CallbackField(uv_signal_t* handle) { return handle->signal_
 inline void CallAgain(uv_async_t* handle) { uv_async_send(handle); }
 void CallAgain(uv_signal_t* handle);
 
-inline bool IsCaught(const uv_signal_t* handle) {
-  return handle->caught_signals != handle->dispatched_signals;
-}
-
 // Takes a child off the list that libuv goes through on SIGCHLD. Returns what `WaitAgain` needs.
 uv_signal_cb StopWaiting(uv_process_t* child);
 void WaitAgain(uv_process_t* child, uv_signal_cb onChildSignal);

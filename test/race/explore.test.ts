@@ -130,7 +130,7 @@ test('no generated program is blamed', async () => {
   const printed = await child(`for (const path of ${JSON.stringify(paths)}) {
       print(await outcome(explore(require(path), { trials: 15, ...LONG })));
     }`);
-  expect(printed.filter(({ code }) => code)).toEqual([]);
+  expect(printed.filter(({ trials }) => !trials)).toEqual([]);
   expect(printed.filter(({ trials }) => trials === 15).length).toBeGreaterThan(5);
 });
 

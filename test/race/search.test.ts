@@ -55,6 +55,26 @@ test('one race among hundreds of awaited operations is found at once', async () 
   expect([coverage.events > 300, coverage.contested < 6]).toEqual([true, true]);
 });
 
+test('an event is held for as many beats of a timer as it takes', RETRY, async () => {
+  const path = script(`let done; require('node:fs').stat('.', () => { done = true; });
+    (async () => {
+      for (let i = 0; i < 10; i++) await new Promise((resolve) => setTimeout(resolve, 10));
+      if (!done) process.exit(7);
+    })();`);
+  const { outcomes } = await explored(path, { trials: 6 });
+  expect(briefly(outcomes.find(isBug).swap)).toEqual(['stat job 1', 'setTimeout timer 3']);
+});
+
+test('an event that must come between two others is found', RETRY, async () => {
+  // The file is empty only between the truncation and the write.
+  const path = script(`const fs = require('node:fs'), file = __filename + process.pid;
+    fs.writeFileSync(file, 'old');
+    const fd = fs.openSync(file);
+    fs.read(fd, (_, length) => length || process.exit(7));
+    setTimeout(() => fs.truncate(file, () => setTimeout(() => fs.writeFileSync(file, 'new'), 50)), 50);`);
+  expect((await explored(path)).outcomes.find(isBug).swap.held).toMatchObject({ api: 'read' });
+});
+
 test('a search ends when all has been tried, and says how much that was', async () => {
   const path = script(
     "require('node:fs').stat('.', () => {}); require('node:fs').lstat('.', () => {});",

@@ -67,6 +67,11 @@ export interface LoopEvent {
  */
 export const WAYS = ['late', 'start', 'timers', 'poll', 'slow', 'boot', 'skip'] as const;
 
+/** A hold with no `until` waits only so many times for a timer that repeats, as one that polls does. */
+export const MAX_BEATS = 3;
+/** An `until` that is no event's name. */
+export const TO_THE_END = 'end';
+
 /** One way in which one event is made late. */
 export interface Change {
   way: (typeof WAYS)[number];

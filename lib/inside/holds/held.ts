@@ -3,7 +3,7 @@ import { countUp } from '../../common/count';
 import { addressOf } from '../../loop/alive';
 import type { Hold, HoldKind } from '../../loop/holds';
 import type { Delay, Stage } from './delay';
-import type { Change, EventKind } from './events';
+import { type Change, type EventKind, MAX_BEATS } from './events';
 import { dueMs, isHoldable, nowMs, type Source, subjectOf } from './sources';
 
 /** How long each kind of source is given to show itself, after the last event. */
@@ -15,9 +15,6 @@ const PATIENCE_MS: Partial<Record<EventKind, number>> = {
   job: 30,
   exit: 100,
 };
-
-/** A timer that repeats, as one that polls does, is waited for only so many times. */
-const MAX_BEATS = 3;
 
 /** A job lets itself go this long after it should have been let go, in case the loop is blocked. */
 const SLACK_MS = 50;
@@ -54,12 +51,9 @@ export class Held implements Delay {
   }
 
   onCallback(): void {
-    const { kind } = this.source;
-    if (this.late || (kind !== 'job' && kind !== 'signal')) return;
-    // Any callback may give a zlib stream its next job, or send this very process a signal.
-    if (kind === 'job') this.#open();
+    if (this.late || this.source.kind !== 'job') return;
+    this.#open(); // any callback may give a zlib stream its next job
     this.#tend();
-    if (kind === 'signal' && !this.holding) this.#letGo();
   }
 
   onEvent(name: string, source: Source): void {

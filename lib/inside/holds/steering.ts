@@ -57,6 +57,9 @@ export class Steering implements Stage {
   /** Whether, by the true clock, no timer had to be due in this pass. */
   #dueByLuck = false;
   #awake = false;
+  #hearsSignals = false;
+  /** Whether a signal that comes now was caught with no JavaScript running, and so is not the thread's own. */
+  #signalIsForeign = false;
 
   constructor({ changes, maxDelayMs }: Plan, options: SteeringOptions) {
     this.leftMs = maxDelayMs;
@@ -138,6 +141,7 @@ export class Steering implements Stage {
     this.#each((delay) => delay.onMade?.());
     if (!this.#options.accepts(origin, this.sources.inKnownCallback)) return;
     const source = this.sources.add(origin, resource, this.#events, this.#passes);
+    this.#hearsSignals ||= source?.kind === 'signal';
     if (source) this.#arm(source);
   }
 
@@ -159,6 +163,7 @@ export class Steering implements Stage {
     if (this.#accepted) this.#made(...this.#accepted);
     this.#accepted = undefined;
     this.#each((delay) => delay.onCallback?.());
+    this.#signalIsForeign &&= source?.kind === 'signal';
     if (!source) return;
     const closing = unpack(position).phase === 'close';
     const repeats = source.kind === 'timer' || source.kind === 'job';
@@ -166,6 +171,7 @@ export class Steering implements Stage {
     const name = closing ? `${source.lineage.name}=close` : nextName(source);
     this.#each((delay) => delay.onEvent(name, source));
     this.#report(name, source, closing);
+    this.#signalIsForeign = false;
     source.count++;
     source.lastPass = this.#passes;
     this.#arm(source);
@@ -178,7 +184,7 @@ export class Steering implements Stage {
     const event: LoopEvent = {
       ...{ name, group: lineage.group },
       subject: { ...subjectOf(source), kind: closing ? 'close' : kind },
-      holdable: !closing && isHoldable(source),
+      holdable: !closing && isHoldable(source) && (kind !== 'signal' || this.#signalIsForeign),
       contested: kind === 'timer' ? this.#dueByLuck : source.passesBefore < this.#passes,
       ...{ madeMs, timeMs: nowMs(), durationMs: durationMs(source), pass: this.#passes },
       overlapped: source.count === 0 && source.eventsBefore < this.#events - 1,
@@ -189,6 +195,7 @@ export class Steering implements Stage {
   }
 
   #beforePoll(): void {
+    this.#signalIsForeign = this.#hearsSignals && !this.holds.hasSignal;
     if (this.#delays.length === 0 && !this.#awake) return;
     let wakeMs = Infinity;
     this.#each((delay) => {

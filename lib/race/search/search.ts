@@ -1,5 +1,13 @@
 // Chooses what to try next: no change, then one change a run, likeliest first, and then pairs.
-import { type Change, type EventKind, isHold, type LoopEvent } from '../../inside/holds/events';
+import { countUp } from '../../common/count';
+import {
+  type Change,
+  type EventKind,
+  isHold,
+  type LoopEvent,
+  MAX_BEATS,
+  TO_THE_END,
+} from '../../inside/holds/events';
 import type { HoldKind } from '../../loop/holds';
 import { mix } from '../pauses';
 import { type Candidate, candidatesIn } from './candidates';
@@ -96,6 +104,7 @@ export class Search {
     if (change === undefined || changes.length > 1) return;
     if (!log.applied.has(change.event)) this.#miss(change, log);
     else if (fertile) {
+      if (isHold(change) && usual) this.#addLongerHold(change, rank, log.overtakers(change.event));
       if (isHold(change)) this.#addShorterHolds(change, rank, log.overtakers(change.event));
       if (usual) this.#addPairs(change, rank, log);
     }
@@ -122,6 +131,14 @@ export class Search {
       if (lacks) this.#unavailable.add(event.subject.kind);
       return !lacks;
     });
+  }
+
+  #addLongerHold(change: Change, rank: number, overtakers: LoopEvent[]): void {
+    const beats = new Map<string, number>();
+    const repeats = ({ subject, group }: LoopEvent): boolean =>
+      subject.kind === 'timer' && countUp(beats, group) >= MAX_BEATS;
+    if (change.until === '' && overtakers.some(repeats))
+      this.#add([{ ...change, until: TO_THE_END }], rank + 1, false);
   }
 
   /** Some races need an event to come between two others, and not after both. */
