@@ -1,19 +1,19 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { explore, type Outcome, type RaceOptions, type RaceRun, race } from 'uvscope';
 import { BARE_ENV, compare, median, nodeMs, nsEach, ROOT, script, target } from './measure';
 
 const REPLAYS = 20;
-const PEER_RUNS = 30;
+const PEER_RUNS = 15;
 const SOUND_SEEDS = 20;
 /** The path of NACD's lib/cli/cli.js. It is not on npm, and without it its column is left out. */
 const { NACD } = process.env;
 
 const scriptsIn = (folder: string): string[] =>
   readdirSync(folder)
-    .filter((name) => /\.m?js$/.test(name))
+    .filter((name) => /\.m?js$/.test(name) && !name.startsWith('peer-'))
     .map((name) => join(folder, name));
 
 const own = (kind: string): string[] => scriptsIn(join(ROOT, 'bench', 'races', kind));
@@ -58,7 +58,11 @@ async function replayRate(path: string): Promise<number> {
   return outcomes.filter(isBug).reduce((sum, { share }) => sum + share.value, 0);
 }
 
-function peersMs(cli: string, path: string): number {
+function peersMs(cli: string, original: string): number {
+  // It knows Node's modules only by their bare names.
+  const source = readFileSync(original, 'utf8').replaceAll("'node:", "'");
+  const path = join(__dirname, 'packages', `peer-${basename(original)}`);
+  writeFileSync(path, source);
   const from = performance.now();
   for (let run = 0; run < PEER_RUNS; run++) {
     const options = {

@@ -40,6 +40,8 @@ export interface RaceError extends Error {
   replay: string;
 }
 
+const VERDICTS: unknown[] = ['ERR_UVSCOPE_RACE', 'ERR_UVSCOPE_NOT_REPEATABLE'];
+
 const messageOf = (error: unknown): string =>
   String((error as Error | undefined)?.message ?? error);
 
@@ -186,11 +188,9 @@ export async function explore(
       return await (plan ? explorer.replay(plan) : explorer.search());
     } catch (error) {
       // A runner shows the code at the top of the stack, which should be the test's.
-      if (
-        /^ERR_UVSCOPE_(RACE|NOT_REPEATABLE)$/.test((error as RaceError | undefined)?.code ?? '')
-      ) {
-        (error as Error).stack = `${error}${call.stack?.slice(call.stack.indexOf('\n'))}`;
-      }
+      const failure = error as NodeJS.ErrnoException | undefined;
+      const frames = call.stack?.slice(call.stack.indexOf('\n'));
+      if (failure && VERDICTS.includes(failure.code)) failure.stack = `${failure}${frames}`;
       throw error;
     } finally {
       runs.close();

@@ -1,4 +1,5 @@
 // Reports a thread's events and carries out a plan, from when it is made until it is stopped.
+import { parentPort } from 'node:worker_threads';
 import { Holds } from '../../loop/holds';
 import { host } from '../../loop/host';
 import { unpack } from '../../loop/phase';
@@ -17,6 +18,7 @@ import {
 import { Held } from './held';
 import { Namer } from './names';
 import { Paused, pause } from './paused';
+import { REPLY_PAUSE_MS, slowReplies } from './replies';
 import {
   dueMs,
   durationMs,
@@ -57,11 +59,14 @@ export class Steering implements Stage {
   /** Whether, by the true clock, no timer had to be due in this pass. */
   #dueByLuck = false;
   #awake = false;
+  #slowReplies: number;
   #hearsSignals = false;
   /** Whether a signal that comes now was caught with no JavaScript running, and so is not the thread's own. */
   #signalIsForeign = false;
 
-  constructor({ changes, maxDelayMs }: Plan, options: SteeringOptions) {
+  constructor(plan: Plan, options: SteeringOptions) {
+    const { changes, maxDelayMs } = plan;
+    this.#slowReplies = slowReplies(plan);
     this.leftMs = maxDelayMs;
     this.#options = options;
     this.#namer = new Namer(options.folder);
@@ -159,6 +164,7 @@ export class Steering implements Stage {
   }
 
   #before({ resource, position }: Running): void {
+    if (resource === parentPort && this.#slowReplies-- > 0) pause(REPLY_PAUSE_MS, this);
     const source = this.sources.enter(resource);
     if (this.#accepted) this.#made(...this.#accepted);
     this.#accepted = undefined;
