@@ -115,8 +115,12 @@ export async function exploring(): Promise<void> {
   target('median runs', median(column(0)), 'at most', 5);
   target('median time / a plain run', median(column(1)), 'at most', 15);
   target('worst replay', Math.min(...column(2)), 'at least', 0.95);
-  if (NACD)
-    target("NACD's median time / ours", median(column(3)) / median(column(1)), 'at least', 2);
+  const both = rows.filter((cells) => Number.isFinite(cells[3]));
+  const [ours, peers] = [1, 3].map((i) => median(both.map((cells) => cells[i] as number))) as [
+    number,
+    number,
+  ];
+  if (NACD) target("NACD's median time / ours, where it found one", peers / ours, 'at least', 2);
 }
 
 export async function sound(): Promise<void> {
