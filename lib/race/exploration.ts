@@ -4,7 +4,7 @@ import type { Change } from '../inside/holds/events';
 import { unavailableHolds } from '../loop/holds';
 import type { Attempt, Log } from './search/run';
 import { type Coverage, Search, type Trial } from './search/search';
-import { explain } from './search/swap';
+import { explain, type Found } from './search/swap';
 import { forReplay, toToken } from './search/token';
 import { type RaceSetup, runPlan } from './steered';
 import type { Group, Tally } from './tally';
@@ -37,7 +37,7 @@ async function confirm(
     const ran = setup.signal?.aborted ? undefined : await runPlan(setup, { changes, maxDelayMs });
     return ran?.trial.key === key ? ran.log : undefined;
   };
-  let best: { changes: Change[]; log: Log } | undefined;
+  let best: Found | undefined;
   for (const changes of ways) {
     const replayed = { count: 0, trials: 0 };
     let log: Log | undefined;

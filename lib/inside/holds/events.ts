@@ -98,3 +98,8 @@ export type Report =
 export function isHold({ way }: Change): boolean {
   return way === 'late' || way === 'start';
 }
+
+/** Whether it is one of Node's own timers or immediates, for which the thread pauses. */
+export function isScheduled({ kind }: Pick<Subject, 'kind'>): boolean {
+  return kind === 'timer' || kind === 'immediate';
+}

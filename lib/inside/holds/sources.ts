@@ -12,7 +12,7 @@ import {
   usesPool,
 } from '../resources';
 import { newSlot } from '../slot';
-import type { EventKind, Rivals, Subject } from './events';
+import { type EventKind, isScheduled, type Rivals, type Subject } from './events';
 import type { Lineage, Namer } from './names';
 
 export interface Source {
@@ -74,9 +74,10 @@ export function nextName({ lineage, count }: Source): string {
 }
 
 /** A message that a thread sends itself is sure to come in the next poll. */
-export function isHoldable({ kind, origin, peer }: Source): boolean {
+export function isHoldable(source: Source): boolean {
+  const { kind, origin, peer } = source;
   if (kind === 'message') return peer !== 'own' && !(peer && addressOf(peer.resource) !== 0);
-  return kind !== 'timer' && kind !== 'immediate' && origin.resource !== 'WORKER';
+  return !isScheduled(source) && origin.resource !== 'WORKER';
 }
 
 export class Sources {
@@ -154,10 +155,9 @@ export class Sources {
     const found: Source[] = [];
     for (const source of this.#pending) {
       const { kind, resource } = source;
-      const over =
-        kind === 'timer' || kind === 'immediate'
-          ? (resource as Scheduled)._destroyed
-          : addressOf(resource) === 0 || (requests === 0 && (kind === 'job' || kind === 'connect'));
+      const over = isScheduled(source)
+        ? (resource as Scheduled)._destroyed
+        : addressOf(resource) === 0 || (requests === 0 && (kind === 'job' || kind === 'connect'));
       if (over) this.#pending.delete(source);
       else if (found.push(source) === limit) break;
     }

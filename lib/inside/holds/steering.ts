@@ -10,6 +10,7 @@ import type { Delay, Stage } from './delay';
 import {
   type Change,
   isHold,
+  isScheduled,
   type LoopEvent,
   type Plan,
   type Report,
@@ -151,7 +152,7 @@ export class Steering implements Stage {
   }
 
   #arm(source: Source): void {
-    const scheduled = source.kind === 'timer' || source.kind === 'immediate';
+    const scheduled = isScheduled(source);
     for (const change of this.#changes) {
       if (
         change.event !== nextName(source) ||

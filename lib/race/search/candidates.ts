@@ -1,6 +1,6 @@
 // Reads a run for the changes that could give another order, and ranks them: 0 is the likeliest.
 import { countUp } from '../../common/count';
-import type { Change, LoopEvent } from '../../inside/holds/events';
+import { type Change, isScheduled, type LoopEvent } from '../../inside/holds/events';
 import type { Log } from './run';
 
 export interface Candidate {
@@ -14,15 +14,13 @@ export interface Candidate {
 type Offer = (way: Change['way'], rank: number, more?: Partial<Change>, alone?: boolean) => void;
 
 const LOOKAHEAD = 50;
-export const isScheduled = ({ subject: { kind } }: LoopEvent): boolean =>
-  kind === 'timer' || kind === 'immediate';
 
 /** The I/O that was already awaited when an event came, and that came by itself within `limitMs` of it. */
 function laterInput(events: LoopEvent[], index: number, limitMs: number): LoopEvent[] {
   const { timeMs } = events[index] as LoopEvent;
   return events
     .slice(index + 1, index + 1 + LOOKAHEAD)
-    .filter((each) => !isScheduled(each) && each.subject.kind !== 'close')
+    .filter((each) => !isScheduled(each.subject) && each.subject.kind !== 'close')
     .filter((each) => each.madeMs < timeMs && each.timeMs - timeMs < limitMs);
 }
 
@@ -97,7 +95,7 @@ export function candidatesIn(log: Log, maxDelayMs: number): Candidate[] {
       };
       const input = laterInput(events, index, maxDelayMs);
       if (event.holdable) offerHolds(event, input, offer);
-      if (isScheduled(event)) offerPauses(event, input, offer);
+      if (isScheduled(event.subject)) offerPauses(event, input, offer);
       if (event.subject.kind !== 'close') offerSlowCallback(event, events[index + 1], offer);
       if (event.subject.kind === 'timer') {
         // A program may read the clock, and take a timer to be punctual.

@@ -1,5 +1,10 @@
 import type { Change, LoopEvent, Report, Subject } from '../../inside/holds/events';
 
+/** Whether an event is the one of that name, or came while that was held. */
+export function involves({ name, during }: LoopEvent, wanted: string): boolean {
+  return name === wanted || during.includes(wanted);
+}
+
 /** What one steered run reported. */
 export class Log {
   /** Each thread's events, in order. */
@@ -20,8 +25,7 @@ export class Log {
 
   /** The events of the thread that had this one, or that held it. */
   threadWith(name: string): LoopEvent[] {
-    const isIt = (event: LoopEvent): boolean => event.name === name || event.during.includes(name);
-    return this.threads.find((events) => events.some(isIt)) ?? [];
+    return this.threads.find((events) => events.some((event) => involves(event, name))) ?? [];
   }
 
   /** What came while an event was being held. */

@@ -11,7 +11,7 @@ import {
 import type { HoldKind } from '../../loop/holds';
 import { mix } from '../pauses';
 import { type Candidate, candidatesIn } from './candidates';
-import type { Log } from './run';
+import { involves, type Log } from './run';
 
 export interface Coverage {
   /** The events of the undisturbed run, and how many of them something could have overtaken. */
@@ -104,8 +104,11 @@ export class Search {
     if (change === undefined || changes.length > 1) return;
     if (!log.applied.has(change.event)) this.#miss(change, log);
     else if (fertile) {
-      if (isHold(change) && usual) this.#addLongerHold(change, rank, log.overtakers(change.event));
-      if (isHold(change)) this.#addShorterHolds(change, rank, log.overtakers(change.event));
+      if (isHold(change)) {
+        const overtakers = log.overtakers(change.event);
+        if (usual) this.#addLongerHold(change, rank, overtakers);
+        this.#addShorterHolds(change, rank, overtakers);
+      }
       if (usual) this.#addPairs(change, rank, log);
     }
   }
@@ -153,9 +156,8 @@ export class Search {
   /** A second change comes from the run with the first, and is likelier if only that run has it. */
   #addPairs(first: Change, rank: number, log: Log): void {
     const thread = log.threadWith(first.event);
-    const isFirst = ({ name, during }: LoopEvent): boolean =>
-      name === first.event || during.includes(first.event);
-    const earlier = new Set(thread.slice(0, Math.max(0, thread.findIndex(isFirst))));
+    const from = thread.findIndex((event) => involves(event, first.event));
+    const earlier = new Set(thread.slice(0, Math.max(0, from)));
     for (const { change, event, alone, ...second } of this.#candidatesIn(log)) {
       if (alone || earlier.has(event) || change.event === first.event) continue;
       const tried = this.#known.has(keyOf(change)) ? 10 : 0;

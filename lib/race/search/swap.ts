@@ -1,6 +1,11 @@
 // Says which events changed places, from the smallest change that gives an outcome.
-import { type Change, isHold, type LoopEvent, type Subject } from '../../inside/holds/events';
-import { isScheduled } from './candidates';
+import {
+  type Change,
+  isHold,
+  isScheduled,
+  type LoopEvent,
+  type Subject,
+} from '../../inside/holds/events';
 import type { Attempt, Log } from './run';
 
 export interface Swap {
@@ -13,7 +18,7 @@ export interface Swap {
 
 const MAX_OVERTAKERS = 10;
 
-interface Found {
+export interface Found {
   changes: Change[];
   log: Log;
 }
@@ -53,7 +58,7 @@ function overtakersOfHold(change: Change, held: Subject, log: Log): LoopEvent[] 
   );
   const end = likely.findIndex(({ name }) => name === change.until);
   // A timer that ended the hold is the cause, unless it started something of the held event's own kind.
-  const timer = likely[end] && isScheduled(likely[end]) ? [likely[end]] : [];
+  const timer = likely[end] && isScheduled(likely[end].subject) ? [likely[end]] : [];
   const alike = likely
     .slice(0, timer.length * end)
     .filter(({ subject }) => subject.kind === held.kind);
