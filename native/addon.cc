@@ -24,7 +24,7 @@ struct OnState {
 
 struct OnLoop {
   static constexpr size_t kArgs = 1;
-  OnLoop(void* data, uint32_t id) : loop(static_cast<State*>(data)->FindLoop(id)) {}
+  OnLoop(void* data, uint32_t id) : loop(static_cast<State*>(data)->Find<Loop>(id)) {}
   ~OnLoop() {
     if (loop != nullptr) loop->Changed();
   }
@@ -37,7 +37,7 @@ struct OnLoop {
 };
 
 // For an object that the state finds by the number in the first argument.
-template <typename T, T* (State::*Find)(uint32_t) const>
+template <typename T, T* (State::*Find)(uint32_t) const = &State::Find<T>>
 struct OnNumbered {
   static constexpr size_t kArgs = 1;
   OnNumbered(void* data, uint32_t id) : found((static_cast<State*>(data)->*Find)(id)) {}
@@ -46,9 +46,11 @@ struct OnNumbered {
   T* found;
 };
 using OnSinks = OnNumbered<Sinks, &State::FindSinks>;
-using OnAgent = OnNumbered<Agent, &State::FindAgent>;
-using OnHolds = OnNumbered<Holds, &State::FindHolds>;
-using OnAttachment = OnNumbered<Attachment, &State::FindAttachment>;
+using OnProfiler = OnNumbered<Profiler, &State::FindProfiler>;
+using OnStalls = OnNumbered<StallWatch>;
+using OnAgent = OnNumbered<Agent>;
+using OnHolds = OnNumbered<Holds>;
+using OnAttachment = OnNumbered<Attachment>;
 
 struct OnHost {
   static constexpr size_t kArgs = 0;
@@ -118,11 +120,17 @@ void Send(Agent& agent, std::string object) { agent.link().Send(std::move(object
 bool AwaitAnswer(Agent& agent) { return agent.link().AwaitOrder().has_value(); }
 void RewrapSignals(State&) { held_signal::Rewrap(); }
 
-void Profile(State& state, uint32_t id, double stallNs, double shortestNs, bool holdsSignals,
-             Napi::Function onStopped) {
-  Agent* agent = state.FindAgent(id);
-  if (agent == nullptr || state.host() == nullptr) return;
-  agent->Profile(*state.host(), {stallNs, shortestNs, holdsSignals}, onStopped);
+void FinishStalls(StallWatch& watch) { watch.Finish(false, true); }
+void BeginOwnWork(State&) { StallWatch::BeginOwnWork(); }
+void EndOwnWork(State&) { StallWatch::EndOwnWork(); }
+
+void SampleNow(State&) {
+  if (Sampler::Available()) CpuProfiling::Get().SampleNow(Engine::Get().currentIsolate());
+}
+
+napi_value LocateContext(State&) {
+  const bool found = Engine::Get().found() && AsyncContexts::Get().found();
+  return found ? AsyncContexts::Get().Locate(Engine::Get().currentIsolate()) : nullptr;
 }
 
 class Exports {
@@ -173,6 +181,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnLoop, LoopPosition>("loopPosition");
   exports.Add<OnLoop, &Probe::Listen>("listen");
   exports.Add<OnSinks, &Sinks::Add>("addSink");
+  exports.Add<OnSinks, &Sinks::Refresh>("refreshSink");
   exports.Add<OnSinks, &Sinks::Remove>("removeSink");
 
   exports.Add<OnState, &State::Attach>("attach");
@@ -191,6 +200,15 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, AskMicrotask>("inMicrotask");
   exports.Add<OnState, ReadClock>("nowNs");
   exports.Add<OnState, ReadEpoch>("epochNs");
+
+  exports.Add<OnState, &State::WatchStalls>("watchStalls");
+  exports.Add<OnStalls, &StallWatch::Take>("takeFindings");
+  exports.Add<OnStalls, &StallWatch::TakeContexts>("takeContexts");
+  exports.Add<OnStalls, FinishStalls>("finishStalls");
+  exports.Add<OnState, BeginOwnWork>("beginOwnWork");
+  exports.Add<OnState, EndOwnWork>("endOwnWork");
+  exports.Add<OnState, SampleNow>("sampleNow");
+  exports.Add<OnState, LocateContext>("locateContext");
 
   exports.Add<OnState, HasHold>("canHold");
   exports.Add<OnState, &State::OpenHolds>("openHolds");
@@ -211,8 +229,9 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, &State::StartQuietly>("startQuietly");
   exports.Add<OnAgent, Send>("send");
   exports.Add<OnAgent, AwaitAnswer>("awaitAnswer");
-  exports.Add<OnState, Profile>("profile");
-  exports.Add<OnAgent, &Agent::OnExit>("endProfile");
+  exports.Add<OnState, &State::Profile>("profile");
+  exports.Add<OnProfiler, &Profiler::LeaveOutStartup>("leaveOutStartup");
+  exports.Add<OnProfiler, &Profiler::OnExit>("endProfile");
   exports.Add<OnState, RewrapSignals>("rewrapSignals");
   return object;
 }

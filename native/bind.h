@@ -35,7 +35,9 @@ T FromValue(napi_env env, napi_value value) {
 template <typename T>
 napi_value ToValue(napi_env env, T result) {
   napi_value value = nullptr;
-  if constexpr (std::is_same_v<T, bool>) {
+  if constexpr (std::is_same_v<T, napi_value>) {
+    value = result;
+  } else if constexpr (std::is_same_v<T, bool>) {
     napi_get_boolean(env, result, &value);
   } else if constexpr (std::is_same_v<T, int>) {
     napi_create_int32(env, result, &value);

@@ -23,6 +23,13 @@ class Json {
     return *this;
   }
 
+  // Adds a member whose value is JSON already.
+  Json& AddJson(const char* key, std::string_view value) {
+    Key(key);
+    text_ += value;
+    return *this;
+  }
+
   // Adds an object, whose members `fill` adds.
   template <typename Fill>
   Json& AddObject(const char* key, Fill fill) {

@@ -36,6 +36,7 @@ enum class HandleKind : uint8_t {
 enum class SinkKind : uint8_t {
   kRecorder,
   kMonitor,
+  kHostMonitor,
 };
 
 enum class Dispatch : uint8_t {
@@ -71,8 +72,15 @@ enum class AgentOrder : uint8_t {
   kStop,
 };
 
+// clang-format off
+constexpr const char* kPhaseNames[] = {"timers","pending","idle","prepare","poll","check","close","main","outside","unknown"};
+// clang-format on
+
 struct MonitorHead {
   double iterations;
+  double openPosition;
+  double openNs;
+  double poolWaitingNs;
 };
 
 struct Histogram {

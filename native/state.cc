@@ -36,31 +36,37 @@ int State::Add(Slot slot) {
 }
 
 int State::OpenLoop() {
-  auto loop = std::make_unique<Loop>();
+  auto loop = std::make_shared<Loop>();
   if (const int status = loop->Open(hostLoop())) return status;
-  return Add({std::move(loop), nullptr, nullptr});
+  return Add(std::move(loop));
 }
 
 int State::Attach(bool beforeLoop, bool markersOnly) {
   const Survey* survey = nullptr;
   if (const int status = Survey::Get(&survey)) return status;
   if (!host_) host_ = Host::OfThisThread(hostLoop(), *survey);
-  return Add({nullptr, std::make_unique<Attachment>(*host_, beforeLoop, markersOnly), nullptr});
+  return Add(std::make_shared<Attachment>(*host_, beforeLoop, markersOnly));
+}
+
+int State::WatchStalls(double thresholdNs, double stuckNs, uint32_t threadId, bool contexts,
+                       bool forAgent, Napi::Function onFound) {
+  if (!host_) return UV_EINVAL;
+  const StallWatch::Options options{thresholdNs, stuckNs, threadId, contexts, forAgent};
+  return Add(std::make_shared<StallWatch>(*host_, options, onFound));
 }
 
 int State::OpenAgent(std::string socketPath, std::string sender) {
-  auto agent = std::make_unique<Agent>(std::move(sender));
+  auto agent = std::make_shared<Agent>(std::move(sender));
   if (const int status = agent->link().Connect(socketPath)) return status;
-  return Add({nullptr, nullptr, std::move(agent)});
+  return Add(std::move(agent));
 }
 
-int State::OpenHolds() {
-  return Add({nullptr, nullptr, nullptr, std::make_unique<Holds>(hostLoop())});
-}
+int State::OpenHolds() { return Add(std::make_shared<Holds>(hostLoop())); }
 
 void State::Close(uint32_t id) {
-  const Loop* loop = FindLoop(id);
-  if (loop != nullptr ? loop->running() : !FindAttachment(id) && !FindHolds(id)) return;
+  const Loop* loop = Find<Loop>(id);
+  const bool open = id < slots_.size() && !std::holds_alternative<std::monostate>(slots_[id]);
+  if (!open || Find<Agent>(id) != nullptr || (loop != nullptr && loop->running())) return;
   slots_[id] = {};
   freeIds_.push_back(id);
 }
@@ -70,7 +76,7 @@ void State::StartQuietly() {
 }
 
 int State::RunAsync(uint32_t id, Napi::Function dispatcher) {
-  Loop* loop = FindLoop(id);
+  Loop* loop = Find<Loop>(id);
   if (loop == nullptr) return UV_EINVAL;
   const int status = loop->RunAsync(dispatcher);
   if (host_) host_->MoveMarkersFirst();
@@ -84,9 +90,22 @@ uv_loop_t* State::hostLoop() const {
 }
 
 Sinks* State::FindSinks(uint32_t id) const {
-  if (Attachment* attachment = FindAttachment(id)) return &attachment->sinks();
-  Loop* loop = FindLoop(id);
+  if (Attachment* attachment = Find<Attachment>(id)) return &attachment->sinks();
+  Loop* loop = Find<Loop>(id);
   return loop == nullptr ? nullptr : &loop->sinks();
+}
+
+Profiler* State::FindProfiler(uint32_t id) const {
+  Agent* agent = Find<Agent>(id);
+  return agent == nullptr ? nullptr : agent->profiler();
+}
+
+void State::Profile(uint32_t id, uint32_t watch, double shortestNs, bool holdsSignals,
+                    Napi::Function onStopped) {
+  Agent* agent = Find<Agent>(id);
+  if (agent == nullptr || Find<StallWatch>(watch) == nullptr) return;
+  agent->Profile(*host_, std::get<std::shared_ptr<StallWatch>>(slots_[watch]),
+                 {shortestNs, holdsSignals}, onStopped);
 }
 
 }  // namespace uvscope

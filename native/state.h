@@ -3,6 +3,7 @@
 #include <napi.h>
 
 #include <memory>
+#include <variant>
 #include <vector>
 
 #include "child/agent.h"
@@ -18,26 +19,28 @@ class State {
  public:
   static State& Create(napi_env env);
 
-  // Loops, attachments, agents and holds share one series of numbers, from 1. These return one, or
-  // a libuv status.
+  // Loops, attachments, stall watches, agents and holds share one series of numbers, from 1. These
+  // return one, or a libuv status.
   int OpenLoop();
   int Attach(bool beforeLoop, bool markersOnly);
+  int WatchStalls(double thresholdNs, double stuckNs, uint32_t threadId, bool contexts,
+                  bool forAgent, Napi::Function onFound);
   int OpenAgent(std::string socketPath, std::string sender);
   int OpenHolds();
-  // Closes a loop, unless it is running, or ends an attachment or a run's holds.
+  // Ends any of them but an agent, or a loop that is running.
   void Close(uint32_t id);
 
-  Loop* FindLoop(uint32_t id) const { return id < slots_.size() ? slots_[id].loop.get() : nullptr; }
-  Attachment* FindAttachment(uint32_t id) const {
-    return id < slots_.size() ? slots_[id].attachment.get() : nullptr;
-  }
-  Agent* FindAgent(uint32_t id) const {
-    return id < slots_.size() ? slots_[id].agent.get() : nullptr;
-  }
-  Holds* FindHolds(uint32_t id) const {
-    return id < slots_.size() ? slots_[id].holds.get() : nullptr;
+  // Null if the number is not that of a `T`.
+  template <typename T>
+  T* Find(uint32_t id) const {
+    const auto* held = id < slots_.size() ? std::get_if<std::shared_ptr<T>>(&slots_[id]) : nullptr;
+    return held == nullptr ? nullptr : held->get();
   }
   Sinks* FindSinks(uint32_t id) const;
+  Profiler* FindProfiler(uint32_t agent) const;
+
+  void Profile(uint32_t agent, uint32_t watch, double shortestNs, bool holdsSignals,
+               Napi::Function onStopped);
 
   // Calls CollectYoungGarbage(), unless the probe is on the loop and would count its passes.
   void StartQuietly();
@@ -48,12 +51,9 @@ class State {
   Host* host() const { return host_.get(); }
 
  private:
-  struct Slot {
-    std::unique_ptr<Loop> loop;
-    std::unique_ptr<Attachment> attachment;
-    std::unique_ptr<Agent> agent;
-    std::unique_ptr<Holds> holds = nullptr;
-  };
+  template <typename... T>
+  using OneOf = std::variant<std::monostate, std::shared_ptr<T>...>;
+  using Slot = OneOf<Loop, Attachment, StallWatch, Agent, Holds>;
 
   explicit State(napi_env env) : env_(env), slots_(1) {}
   static void CleanUp(napi_async_cleanup_hook_handle hook, void* data);

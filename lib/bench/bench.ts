@@ -1,8 +1,8 @@
 import { checkWorkOptions, runJob, type WorkOptions } from '../child/job';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
 import { checkIntegers } from '../common/validate';
+import type { Latency } from '../loop/histogram';
 import type { RunMode } from '../loop/loop';
-import type { Latency } from '../loop/monitor';
 import type { Phase } from '../loop/phase';
 import type { BenchInput } from './job';
 import type { SchedulingKind } from './scheduling';

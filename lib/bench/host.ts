@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { MessageChannel } from 'node:worker_threads';
+import type { Latency } from '../loop/histogram';
 import { host } from '../loop/host';
-import type { Latency } from '../loop/monitor';
 import { sleep } from '../loop/system';
 import { doNothing, Rounds, times } from './rounds';
 

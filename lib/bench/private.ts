@@ -1,5 +1,5 @@
+import type { Latency } from '../loop/histogram';
 import { Loop, type RunMode } from '../loop/loop';
-import type { Latency } from '../loop/monitor';
 import type { Phase } from '../loop/phase';
 import { doNothing, Rounds, times } from './rounds';
 

@@ -1,4 +1,4 @@
-import type { Latency } from '../loop/monitor';
+import type { Latency } from '../loop/histogram';
 
 /** Counts the passes of one measurement: a few to warm up, then as many as fit in its time. */
 export class Rounds {

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs';
+import type { Latency } from '../loop/histogram';
 import { Loop } from '../loop/loop';
-import type { Latency } from '../loop/monitor';
 import { latencyOf } from './rounds';
 
 const TIMER_MS = 1;

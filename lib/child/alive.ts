@@ -1,7 +1,6 @@
 import type { ThreadId } from '../common/thread';
 import { describeAlive, type KeptAlive } from '../inside/alive';
-import type { Chunk } from '../inside/stalls/chunk';
-import type { ControlMessage } from './messages';
+import type { StoppableMessage } from './findings';
 import type { Peer, Thread } from './roster';
 
 /** Collects what each thread said was keeping it alive when it was stopped. */
@@ -9,7 +8,7 @@ export class AliveLog {
   readonly #lists = new WeakMap<Thread, KeptAlive[]>();
   readonly #turned = new WeakSet<Thread>();
 
-  onMessage(message: ControlMessage | Chunk, { thread }: Peer): void {
+  onMessage(message: StoppableMessage, { thread }: Peer): void {
     if (message.type === 'chunk' && message.alive)
       this.#lists.set(thread, describeAlive(message.alive));
     if (message.type !== 'turned') return;

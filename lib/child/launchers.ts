@@ -1,5 +1,6 @@
 // A launcher is a Node that only starts the program, as npm does.
 import { realpathSync } from 'node:fs';
+import { packageIn } from '../inside/code';
 
 /** Packages whose commands never run the program in their own process. */
 const PACKAGES = [
@@ -10,12 +11,11 @@ const PACKAGES = [
 /** Yarn is often installed as a folder or a file with its version in the name. */
 const YARN = /\/yarn[^/]*\/(bin\/yarn(pkg)?\.js|lib\/cli\.js)$|\/yarn-\d[^/]*\.c?js$/;
 
-/** The installed package that a script is part of. Debian installs them under `nodejs`. */
+/** The installed package that a script is part of. */
 export function packageOf(script: string): string | undefined {
   try {
     const path = realpathSync.native(script);
-    if (YARN.test(path)) return 'yarn';
-    return /.*\/(?:node_modules|share\/nodejs)\/((?:@[^/]+\/)?[^/]+)\//.exec(path)?.[1];
+    return YARN.test(path) ? 'yarn' : packageIn(path);
   } catch {
     return undefined; // it is `[eval]`, or a name with no extension
   }

@@ -2,13 +2,12 @@
 // and then gives the program time to shut down.
 import { setImmediate as nextPass } from 'node:timers/promises';
 import { checkChoice, checkInteger } from '../common/validate';
-import type { Chunk } from '../inside/stalls/chunk';
 import type { Target } from './command-line';
 import { type Ending, endingOf } from './ending';
+import type { StoppableMessage } from './findings';
 import { until } from './group';
 import { type ExitStatus, signalNamed } from './keeper';
 import { type Child, type Launch, reachOf } from './launch';
-import type { ControlMessage } from './messages';
 import { signalProcess } from './processes';
 import type { Program, ProgramOptions } from './program';
 import type { Peer } from './roster';
@@ -179,7 +178,7 @@ class Stopper {
     this.#child.on('hello', onHello);
   }
 
-  #onMessage(message: ControlMessage | Chunk, peer: Peer): void {
+  #onMessage(message: StoppableMessage, peer: Peer): void {
     if (message.type === 'chunk' && message.end) {
       this.#reported.add(peer);
       if (message.end === 'stopped' || message.end === 'blocked') this.#unturned.add(peer);

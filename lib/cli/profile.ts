@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { findProgram } from '../child/program';
 import { profile } from '../profile/profile';
 import { toChromeTrace } from '../report/chrome-trace';
@@ -14,6 +14,8 @@ import {
   jsonOption,
   nodeOption,
   takingProgram,
+  timeHelp,
+  timeIn,
   timeOption,
 } from './options';
 import { Outputs } from './output';
@@ -21,6 +23,18 @@ import { type StopFlags, stopOptionsOf, stoppable } from './stopping';
 
 interface Flags extends StopFlags {
   threshold?: number;
+  failOnStall?: boolean;
+  budget?: Record<string, number>;
+}
+
+function addBudgets(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const added = text.split(',').map((budget) => {
+    const [, figure, time] = /^\s*([^=]+?)\s*=(.+)$/.exec(budget) ?? [];
+    if (time === undefined)
+      throw new InvalidArgumentError('Expected a figure and a time, such as poll.p99=20ms.');
+    return [figure, timeIn('ms', 'us')(time) / 1000];
+  });
+  return { ...earlier, ...Object.fromEntries(added) };
 }
 
 async function run(script: string, args: string[], flags: Flags): Promise<void> {
@@ -28,13 +42,16 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
   const result = await profile(script, {
     ...stopOptionsOf(args, flags, outputs),
     thresholdMs: flags.threshold,
+    failOnStall: flags.failOnStall,
+    budgetsMs: flags.budget,
     timeline: outputs.pictured,
   });
   await outputs.deliver(result, (style) => renderProfile(result, style), {
     html: () => toHtml(profilePage(result)),
     chromeTrace: () => toChromeTrace(profileTimeline(result)),
   });
-  if (!result.stopped) endAs(result);
+  if (result.breaches?.length) process.exitCode = 1;
+  else if (!result.stopped) endAs(result);
 }
 
 export function declare(program: Command): void {
@@ -46,6 +63,15 @@ export function declare(program: Command): void {
     .addOption(
       timeOption('-t, --threshold', 'work in one phase is a stall from this length (50ms)', 'ms'),
     )
+    .option('--fail-on-stall', 'exit with 1 if there is a stall')
+    .option(
+      '--budget <figure=time>',
+      timeHelp(
+        'exit with 1 if a figure such as poll.p99 or delay.p99 is over this; it can be repeated',
+        'ms',
+      ),
+      addBudgets,
+    )
     .addOption(nodeOption())
     .addOption(jsonOption())
     .addOption(htmlOption())
@@ -56,6 +82,7 @@ export function declare(program: Command): void {
         'profile server.js',
         'profile --duration 30s npm start',
         'profile --threshold 10ms server.js --port 3000',
+        'profile --fail-on-stall --budget poll.p99=20ms load-test.js',
       ),
     )
     .action(run);

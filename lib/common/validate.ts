@@ -16,6 +16,12 @@ export function checkMs(name: string, value: unknown): void {
   throw argumentError(fault, name, 'a finite number of milliseconds, 0 or more', value);
 }
 
+export function checkRange(name: string, value: unknown, min: number, max: number): void {
+  if (typeof value === 'number' && value >= min && value <= max) return;
+  const fault = typeof value === 'number' ? 'range' : 'type';
+  throw argumentError(fault, name, `a number from ${min} to ${max}`, value);
+}
+
 export function checkInteger(name: string, value: unknown, min: number, max: number): void {
   if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return;
   const fault = typeof value === 'number' ? 'range' : 'type';

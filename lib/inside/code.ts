@@ -17,6 +17,11 @@ export function authorOf(file: string): Author {
   return file.includes('/node_modules/') ? 'dependency' : 'user';
 }
 
+/** The installed package that a path is in. Debian installs them under `nodejs`. */
+export function packageIn(path: string): string | undefined {
+  return /.*\/(?:node_modules|share\/nodejs)\/((?:@[^/]+\/)?[^/]+)\//.exec(path)?.[1];
+}
+
 /** Whether a file is part of a test runner, or is the command that starts one. */
 export function isTestRunners(file: string): boolean {
   return /\/node_modules\/(\.bin\/)?(@?(vitest|jest)\b|(vite-node|tinypool|_?mocha|ava|jasmine(-core)?)(\/|$))/.test(

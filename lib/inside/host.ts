@@ -2,10 +2,12 @@ import { checkFunction } from '../common/validate';
 import { originNs } from '../loop/clock';
 import { type HostLoop, host as hostLoop, throwUncaught } from '../loop/host';
 import { type Position, unpack } from '../loop/phase';
+import { asOwnWork } from '../loop/stall-watch';
 import type { Subscription } from '../loop/watchers';
 import type { KeptAlive } from './alive';
 import type { Running } from './callbacks';
 import type { Origin } from './origins';
+import type { StallListener, StallOptions } from './stalls/on-stall';
 
 /** A callback or a tick that is about to run. */
 export interface CallbackStart extends Origin, Position {
@@ -26,6 +28,11 @@ export interface Host extends HostLoop {
   onCallback(listener: CallbackListener): Subscription;
   /** What keeps the loop alive now. Sites are known for what was made during an `onCallback`. */
   keptAlive(): KeptAlive[];
+  /**
+   * Calls `listener` soon after each stall, with its cause and the functions that were running.
+   * Starting takes a while on a large heap, so subscribe early, and leave it on.
+   */
+  onStall<Store>(listener: StallListener<Store>, options?: StallOptions<Store>): Subscription;
 }
 
 // The modules that do the work are loaded on first use, so that a program pays only if it asks.
@@ -61,4 +68,13 @@ function keptAlive(): KeptAlive[] {
   return (require('./kept-alive') as typeof import('./kept-alive')).keptAlive();
 }
 
-export const host: Host = Object.assign(hostLoop, { onCallback, keptAlive });
+function onStall<Store>(
+  listener: StallListener<Store>,
+  options?: StallOptions<Store>,
+): Subscription {
+  return asOwnWork(() =>
+    (require('./stalls/on-stall') as typeof import('./stalls/on-stall')).onStall(listener, options),
+  );
+}
+
+export const host: Host = Object.assign(hostLoop, { onCallback, keptAlive, onStall });

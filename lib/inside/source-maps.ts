@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { findSourceMap, SourceMap, type SourceMapping } from 'node:module';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { unescape as decodeEscapes } from 'node:querystring';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
+import type { InlineMap } from '../loop/findings';
+import { type MapFile, mapAt, mapOnDisk, sizeOf } from './map-files';
 
 /** A line of a function. Lines count from 1. */
 export interface Site {
@@ -15,16 +16,27 @@ export interface Location extends Site {
   hotLine: number | null;
 }
 
+/** A place in the running code. The column counts from 0, if it is known. */
+export interface HotPlace {
+  line: number;
+  column: number | null;
+}
+
 interface Mapped {
   map: SourceMap;
-  /** What the map's sources are relative to. */
+  /** What each source's name begins with, and the folder that it is then relative to. */
+  root: string;
   folder: string;
   /** The generated code, if it is on disk. */
   lines: string[];
 }
 
-/** A longer line is minified, and the profiler's line number says nothing about where in it. */
+/** A longer line is minified, and its number says nothing about where in it. */
 const LONGEST_PLAIN_LINE = 1000;
+/** A larger script is not opened just to see how large its map is. */
+const QUICK_SCRIPT_BYTES = 1e6;
+/** A program may make scripts without end. */
+const MAX_REMEMBERED = 10_000;
 
 /** Turns a file URL into a path, and leaves anything else as it is. */
 export function toPath(url: string): string {
@@ -35,60 +47,81 @@ export function toPath(url: string): string {
   }
 }
 
-/** `undefined` if the file has no map that can be read, in which case its own lines will do. */
-function loadFromDisk(file: string): Mapped | undefined {
+/** Gives `undefined` in place of any failure. A file's own lines will do if its map is bad. */
+function attempt<Result>(work: () => Result): Result | undefined {
   try {
-    const text = readFileSync(file, 'utf8');
-    const reference = [...text.matchAll(/\/\/[#@] sourceMappingURL=(\S+)\s*$/gm)].at(-1)?.[1];
-    if (reference === undefined) return undefined;
-    const url = new URL(reference, pathToFileURL(file));
-    const inline = url.protocol === 'data:';
-    const json = inline
-      ? Buffer.from(reference.slice(reference.indexOf(',') + 1), 'base64')
-      : readFileSync(url);
-    const payload = JSON.parse(String(json));
-    const folder = dirname(inline ? file : fileURLToPath(url));
-    return {
-      map: new SourceMap(payload),
-      folder: resolve(folder, toPath(payload.sourceRoot ?? '')),
-      lines: text.split('\n'),
-    };
+    return work();
   } catch {
     return undefined;
   }
 }
 
+function parse({ read, folder, code }: MapFile): Mapped {
+  const payload = JSON.parse(read());
+  const root = String(payload.sourceRoot ?? '').replace(/[^/]$/, '$&/');
+  return { map: new SourceMap(payload), root, folder, lines: code ? String(code).split('\n') : [] };
+}
+
 /** The map that Node has for code that a loader, such as tsx, has compiled in this thread. */
-function loadFromMemory(url: string): Mapped | undefined {
-  try {
-    const map = findSourceMap(url);
-    return map && { map, folder: dirname(toPath(url)), lines: [] };
-  } catch {
-    return undefined;
-  }
+function nodesMap(url: string): SourceMap | undefined {
+  return attempt(() => findSourceMap(url) ?? undefined);
 }
 
 /** The mapping at a place, if its own line has one. Node would otherwise give an earlier line's. */
 function mappingAt({ map }: Mapped, line: number, column: number): SourceMapping | undefined {
-  const entry = map.findEntry(line - 1, column) as Partial<SourceMapping>;
-  const found = entry.originalSource !== undefined && entry.generatedLine === line - 1;
-  return found ? (entry as SourceMapping) : undefined;
+  const entry = map.findEntry(line - 1, column) as SourceMapping;
+  const hasSource = typeof entry.originalSource === 'string' && entry.originalLine >= 0;
+  return hasSource && entry.generatedLine === line - 1 ? entry : undefined;
 }
 
-/** A source that is not a file, such as `webpack://app/a.ts`, keeps its own name. */
-function sourcePath({ folder }: Mapped, { originalSource }: SourceMapping): string {
-  if (/^[a-z][\w+.-]*:/i.test(originalSource)) return toPath(originalSource);
-  // It should be a relative URL, but many tools write a path, in which `#` and `%` are plain.
-  return resolve(folder, decodeEscapes(originalSource));
+const HAS_SCHEME = /^[a-z][\w+.-]*:/i;
+
+/** It should be a URL, but many tools write a path, in which `#` and `%` are plain. */
+function sourcePath({ folder, root }: Mapped, { originalSource }: SourceMapping): string {
+  const whole = HAS_SCHEME.test(originalSource) || isAbsolute(originalSource);
+  const source = (whole ? originalSource : root + originalSource).replace(/^file:\/\//, '');
+  // One that is not a file, such as `webpack://app/a.ts`, keeps its own name.
+  return HAS_SCHEME.test(source) ? source : resolve(folder, decodeEscapes(source));
+}
+
+function remember<Value>(table: Map<string, Value>, key: string, value: Value): Value {
+  if (table.size >= MAX_REMEMBERED) table.clear();
+  table.set(key, value);
+  return value;
 }
 
 /** Turns places in the running code into the author's. Columns count from 0, and a file may be a URL. */
 export class SourceMaps {
   readonly #loaded = new Map<string, Mapped | undefined>();
+  readonly #learnt = new Map<string, string>();
+  readonly #bytesOnDisk = new Map<string, number>();
 
   /** Whether Node has a map for this file, and so has applied it to the stacks of errors already. */
   static isAppliedByNode(url: string): boolean {
-    return loadFromMemory(url) !== undefined;
+    return nodesMap(url) !== undefined;
+  }
+
+  /** Takes in maps that are only in some thread's memory. They outrank any other. */
+  learn(maps: readonly InlineMap[]): void {
+    for (const { url, reference } of maps) {
+      if (this.#learnt.get(url) === reference) continue;
+      remember(this.#learnt, url, reference);
+      this.#loaded.delete(url);
+    }
+  }
+
+  /** The map of a script, if another thread could not find it on disk. */
+  inMemory(url: string): InlineMap | undefined {
+    const map = !this.#learnt.has(url) && this.#sizeOnDisk(url) === 0 && nodesMap(url);
+    const encoded =
+      map && attempt(() => Buffer.from(JSON.stringify(map.payload)).toString('base64'));
+    const reference = encoded ? `data:application/json;base64,${encoded}` : this.#learnt.get(url);
+    return reference === undefined ? undefined : { url, reference };
+  }
+
+  /** About how much would have to be read and parsed to give the places in a script. */
+  bytesToLoad(url: string): number {
+    return this.#loaded.has(url) ? 0 : (this.#learnt.get(url)?.length ?? this.#sizeOnDisk(url));
   }
 
   has(url: string): boolean {
@@ -103,15 +136,16 @@ export class SourceMaps {
     return { name, file: sourcePath(mapped, entry), line: entry.originalLine + 1 };
   }
 
-  /** For a function's declaration, and the line of it that was sampled most. */
-  locate(place: Location, column: number): Location {
+  /** For a function's declaration, and the place in it at which it was at work. */
+  locate(place: Site, column: number, hot: HotPlace | null): Location {
     const mapped = this.#load(place.file);
     const entry = mapped && mappingAt(mapped, place.line, column);
-    if (!mapped || !entry) return { ...place, file: toPath(place.file) };
+    if (!mapped || !entry)
+      return { ...place, file: toPath(place.file), hotLine: hot?.line ?? null };
 
-    const hotText = (place.hotLine !== null && mapped.lines[place.hotLine - 1]) || '';
-    const usable = hotText !== '' && hotText.length <= LONGEST_PLAIN_LINE;
-    const hot = usable ? mappingAt(mapped, place.hotLine as number, hotText.length) : undefined;
+    const { length } = (hot && mapped.lines[hot.line - 1]) || '';
+    const hotColumn = hot?.column ?? (length > 0 && length <= LONGEST_PLAIN_LINE ? length : null);
+    const at = hot && hotColumn !== null ? mappingAt(mapped, hot.line, hotColumn) : undefined;
     // The nearest mapping has the author's name for the function only if it is at the function's name.
     const atName = mapped.lines[entry.generatedLine]?.startsWith(
       `${place.name}(`,
@@ -119,16 +153,43 @@ export class SourceMaps {
     );
     return {
       ...this.site(place, column),
-      name: (atName && (entry as { name?: string }).name) || place.name,
-      hotLine: hot?.originalSource === entry.originalSource ? hot.originalLine + 1 : null,
+      name: String((atName && (entry as { name?: unknown }).name) || place.name),
+      hotLine: at?.originalSource === entry.originalSource ? at.originalLine + 1 : null,
     };
   }
 
-  #load(url: string): Mapped | undefined {
+  #sizeOnDisk(url: string): number {
+    const known = this.#bytesOnDisk.get(url);
+    if (known !== undefined) return known;
     const file = toPath(url);
-    if (!this.#loaded.has(url) && isAbsolute(file)) {
-      this.#loaded.set(url, loadFromMemory(url) ?? loadFromDisk(file));
-    }
-    return this.#loaded.get(url);
+    const own = attempt(() => sizeOf(file)) ?? 0;
+    return remember(
+      this.#bytesOnDisk,
+      url,
+      own > QUICK_SCRIPT_BYTES ? own : (mapOnDisk(file)?.bytes ?? 0),
+    );
+  }
+
+  #load(url: string): Mapped | undefined {
+    if (this.#loaded.has(url)) return this.#loaded.get(url);
+    const file = toPath(url);
+    return isAbsolute(file)
+      ? remember(
+          this.#loaded,
+          url,
+          attempt(() => this.#read(url, file)),
+        )
+      : undefined;
+  }
+
+  #read(url: string, file: string): Mapped | undefined {
+    const learnt = this.#learnt.get(url);
+    const onDisk = mapOnDisk(file);
+    // An inline map that is in the file on disk too comes with the generated code.
+    const isSaved = learnt !== undefined && onDisk?.code?.includes(learnt);
+    if (learnt !== undefined && !isSaved) return parse(mapAt(learnt, file));
+    const map = nodesMap(url);
+    if (map) return { map, root: '', folder: dirname(file), lines: [] };
+    return onDisk && parse(onDisk);
   }
 }

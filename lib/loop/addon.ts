@@ -11,7 +11,7 @@ export type Dispatcher = (id: number, a: never, b: never, c: never) => unknown;
 export interface Addon {
   /** Returns the loop's number, or a status. */
   openLoop(): number;
-  /** Closes a loop, or ends an attachment to the host or a run's holds. */
+  /** Closes a loop, or ends an attachment to the host, a stall watch or a run's holds. */
   close(id: number): void;
   run(loop: number, mode: number, dispatcher: Dispatcher): boolean;
   runAsync(loop: number, dispatcher: Dispatcher): number;
@@ -41,6 +41,7 @@ export interface Addon {
   listen(loop: number, phaseMask: number): void;
   /** `owner` is the number of a loop or an attachment. */
   addSink(owner: number, kind: number, cells: Float64Array): number;
+  refreshSink(owner: number, sink: number): void;
   removeSink(owner: number, sink: number): void;
 
   /** Returns the attachment's number, or a status. */
@@ -69,6 +70,24 @@ export interface Addon {
   nowNs(): number;
   /** In decimal. */
   epochNs(): string;
+
+  /** Returns the watch's number, or a status. */
+  watchStalls(
+    thresholdNs: number,
+    stuckNs: number,
+    threadId: number,
+    contexts: boolean,
+    forAgent: boolean,
+    onFound: () => void,
+  ): number;
+  /** Returns `Finding[]` as JSON. */
+  takeFindings(watch: number): string;
+  takeContexts(watch: number): unknown[];
+  finishStalls(watch: number): void;
+  beginOwnWork(): void;
+  endOwnWork(): void;
+  sampleNow(): void;
+  locateContext(): unknown;
 
   canHold(kind: number): boolean;
   openHolds(): number;
@@ -101,11 +120,12 @@ export interface Addon {
   awaitAnswer(agent: number): boolean;
   profile(
     agent: number,
-    stallNs: number,
+    watch: number,
     shortestNs: number,
     holdsSignals: boolean,
     onStopped: () => void,
   ): void;
+  leaveOutStartup(agent: number, ns: number): void;
   endProfile(agent: number): void;
   rewrapSignals(): void;
 }

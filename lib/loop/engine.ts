@@ -1,4 +1,6 @@
 // What V8 can say of the JavaScript that is running.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { types } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import { addon } from './addon';
 
@@ -41,10 +43,22 @@ export function fingerprintStack(): number {
   return works ? addon.fingerprintStack() : 0;
 }
 
-/**
- * Whether a profiler's name for a native function may be wrong. All Node-API functions share one
- * entry, so V8 gives them all the name of one of them, which is then one of this addon's.
- */
-export function isNameOfAddon(name: string): boolean {
-  return Object.hasOwn(addon, name);
+/** The store that `storage` has in an async context that V8 carried. */
+export function storeIn<Store>(
+  context: unknown,
+  storage: AsyncLocalStorage<Store>,
+): Store | undefined {
+  return types.isMap(context) ? (context.get(storage) as Store | undefined) : undefined;
+}
+
+let readsContexts: boolean | undefined;
+
+/** Whether AsyncLocalStorage keeps its stores where the addon can see them, as it does from Node 24. */
+export function canReadContexts(): boolean {
+  if (readsContexts === undefined) {
+    const storage = new AsyncLocalStorage<true>();
+    readsContexts = storage.run(true, () => storeIn(addon.locateContext(), storage) === true);
+    storage.disable();
+  }
+  return readsContexts;
 }

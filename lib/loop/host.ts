@@ -92,7 +92,7 @@ export class HostLoop extends ObservedLoop {
   /** `phases.pending` is `null`: its first round is counted in `timers`, and its second in `poll`. */
   monitor(): Monitor<null> {
     this.meterSleep();
-    return monitor(this.watch(), readHostStats);
+    return monitor(this.watch(), 'hostMonitor', readHostStats);
   }
 
   /** @internal Makes the sleep that listeners and sinks are told of include what a signal ends. */

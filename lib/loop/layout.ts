@@ -12,7 +12,7 @@ export const ENUMS = {
   Phase: numbered(...PHASES, 'main', 'outside', 'unknown'),
   /** A queue is a check handle whose callback is repeated for as long as it returns true. */
   HandleKind: numbered('timer', 'idle', 'prepare', 'check', 'async', 'queue'),
-  SinkKind: numbered('recorder', 'monitor'),
+  SinkKind: numbered('recorder', 'monitor', 'hostMonitor'),
   /** What a private loop tells its dispatcher. Handles and requests are numbered from `firstId`. */
   Dispatch: numbered('phaseEntered', 'runEnded', 'stillAsleep', 'firstId'),
   /** `finish` and `start` are of a pool job. */
@@ -52,8 +52,11 @@ function struct<Field extends string>(lengths: Record<Field, number>): Struct<Fi
 }
 
 export const STRUCTS = {
-  /** It is followed by a histogram for each phase, and then by one for poll's sleep. */
-  MonitorHead: struct({ iterations: 1 }),
+  /**
+   * It is followed by a histogram for each phase, and then by one each for poll's sleep, the turns
+   * and the pool's waits. All but `iterations` are as of the last refresh.
+   */
+  MonitorHead: struct({ iterations: 1, openPosition: 1, openNs: 1, poolWaitingNs: 1 }),
   Histogram: struct({ totalNs: 1, maxNs: 1, buckets: CONSTANTS.Buckets }),
   /** It is followed by as many entries as fit. */
   RecordingHead: struct({ seen: 1 }),

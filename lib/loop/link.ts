@@ -2,12 +2,10 @@ import { isMainThread } from 'node:worker_threads';
 import { checkStatus } from '../common/errors';
 import { toJson } from '../common/json';
 import { addon } from './addon';
-import { host } from './host';
+import type { StallWatch } from './stall-watch';
 
 export interface ProfilerOptions {
-  /** Work in one phase is a stall from this length. `Infinity` also turns the stack samples off. */
-  stallNs: number;
-  /** Other spans are sent from this length, which may be `Infinity`. */
+  /** Spans are sent from this length, which may be `Infinity`. */
   shortestNs: number;
   /** Called from poll once uvscope has ordered a stop, if the loop gets there. */
   onStopped(): void;
@@ -39,15 +37,22 @@ export class Link {
   }
 
   /** Starts the native profiler of native/profile, which sends its own messages over this link. */
-  profile({ stallNs, shortestNs, onStopped }: ProfilerOptions): void {
-    host.attach();
-    process.on('exit', () => addon.endProfile(this.#id));
+  profile(watch: StallWatch, { shortestNs, onStopped }: ProfilerOptions): void {
+    process.on('exit', () => {
+      watch.finish();
+      addon.endProfile(this.#id);
+    });
     if (isMainThread) {
       // Node's own listeners to these come first, and replace the handler of a signal.
       const rewrap = (event: string | symbol): unknown =>
         typeof event === 'string' && event.startsWith('SIG') && addon.rewrapSignals();
       process.on('newListener', rewrap).on('removeListener', rewrap);
     }
-    addon.profile(this.#id, stallNs, shortestNs, isMainThread, onStopped);
+    addon.profile(this.#id, watch.id, shortestNs, isMainThread, onStopped);
+  }
+
+  /** Keeps that much of the visit which has just given a finding out of the profile's phases. */
+  leaveOutStartup(ns: number): void {
+    addon.leaveOutStartup(this.#id, ns);
   }
 }

@@ -11,8 +11,9 @@ import {
   PhaseHandle,
   type Prepare,
 } from './handle';
+import type { Latency } from './histogram';
 import { readStruct, STRUCTS } from './layout';
-import { type Latency, type Monitor, monitor, readStats } from './monitor';
+import { type Monitor, monitor, readStats } from './monitor';
 import { ObservedLoop } from './observed';
 import type { Position } from './phase';
 import { type ConnectCallback, type ReadFileCallback, request } from './request';
@@ -89,7 +90,7 @@ export class Loop extends ObservedLoop implements Disposable {
   }
 
   monitor(): Monitor<Latency> {
-    return monitor(this.watch(), readStats);
+    return monitor(this.watch(), 'monitor', readStats);
   }
 
   /** The handles that were made on this loop and have not finished closing. */

@@ -1,90 +1,124 @@
 import { dispose } from './dispose';
-import { CONSTANTS, ENUMS, STRUCTS } from './layout';
-import { PHASES, type Phase } from './phase';
+import {
+  delayAt,
+  type Histogram,
+  including,
+  type Latency,
+  latencyOf,
+  readHistogram,
+} from './histogram';
+import { ENUMS, readStruct, STRUCTS } from './layout';
+import { PHASES, type Phase, phaseIndex } from './phase';
 import type { Watchers } from './watchers';
 
-/** The percentiles are within 2%. The rest is exact. */
-export interface Latency {
-  count: number;
-  totalNs: number;
-  p50Ns: number;
-  p99Ns: number;
-  maxNs: number;
-}
-
-export interface MonitorStats<Pending extends Latency | null = Latency | null> {
+/** `Pending` is `null` for the host, which alone has `poolWait`. */
+export type MonitorStats<Pending extends Latency | null = Latency | null> = {
   iterations: number;
   /** A phase lasts from its entry to the next. `poll` is work only. */
   phases: Record<Exclude<Phase, 'pending'>, Latency> & { pending: Pending };
   /** The time asleep, counted once for every poll. */
   pollWait: Latency;
-}
+  /** The visit that has not ended, and its work so far. `null` outside the loop, or once stopped. */
+  open: { phase: Phase; durationNs: number } | null;
+  /** From a random instant to the loop's next poll: how long an event would wait to be seen. */
+  delay: { p50Ns: number; p99Ns: number };
+} & (Pending extends null
+  ? {
+      /** How long a job waits for a pool thread, sampled while the loop has requests out. */
+      poolWait: Latency;
+    }
+  : unknown);
 
 export interface Monitor<Pending extends Latency | null = Latency | null> extends Disposable {
-  /** Since the start or the last reset. The phase that is running now is counted when it ends. */
+  /** Since the start or the last reset. The visit that is under way is counted, whole, when it ends. */
   stats(): MonitorStats<Pending>;
   reset(): void;
   /** Its figures stay readable. */
   stop(): void;
+  /** @internal */
+  histograms(): Histograms;
 }
 
-const { MonitorHead, Histogram } = STRUCTS;
-const { Buckets: BUCKETS, BucketBits } = CONSTANTS;
-const PER_POWER = 2 ** BucketBits;
-
-/** The head, a histogram for each phase, and one for poll's sleep. */
-export const MONITOR_CELLS: number = MonitorHead.cells + (PHASES.length + 1) * Histogram.cells;
-
-/** The duration that a bucket stands for. The first two powers of two have one for each nanosecond. */
-function middleOf(bucket: number): number {
-  const droppedBits = Math.floor(bucket / PER_POWER) - 1;
-  return droppedBits <= 0 ? bucket : (PER_POWER + (bucket % PER_POWER) + 0.5) * 2 ** droppedBits;
+export interface Histograms {
+  iterations: number;
+  phases: Record<Phase, Histogram>;
+  pollWait: Histogram;
+  /** A turn is the work from one entry to poll until the next. */
+  turns: Histogram;
+  poolWait: Histogram;
 }
 
-function readRow(cells: Float64Array, row: number): Latency {
-  const histogram = cells.subarray(MonitorHead.cells + row * Histogram.cells);
-  const totalNs = histogram[Histogram.at.totalNs] as number;
-  const maxNs = histogram[Histogram.at.maxNs] as number;
-  const buckets = histogram.subarray(Histogram.at.buckets);
-  let count = 0;
-  for (let i = 0; i < BUCKETS; i++) count += buckets[i] as number;
-  const percentile = (fraction: number): number => {
-    let bucket = 0;
-    for (let left = Math.ceil(fraction * count) - (buckets[0] as number); left > 0; )
-      left -= buckets[++bucket] as number;
-    return Math.min(middleOf(bucket), maxNs);
+const { MonitorHead, Histogram: Row } = STRUCTS;
+const OTHER_ROWS = ['pollWait', 'turns', 'poolWait'] as const;
+const NOT_OPEN = ENUMS.Phase.unknown;
+
+export const MONITOR_CELLS: number =
+  MonitorHead.cells + (PHASES.length + OTHER_ROWS.length) * Row.cells;
+
+function readHistograms(cells: Float64Array): Histograms {
+  const rows = <Name extends string>(
+    names: readonly Name[],
+    first: number,
+  ): Record<Name, Histogram> =>
+    Object.fromEntries(
+      names.map((name, row) => [
+        name,
+        readHistogram(cells, MonitorHead.cells + (first + row) * Row.cells),
+      ]),
+    ) as Record<Name, Histogram>;
+  const iterations = cells[MonitorHead.at.iterations] as number;
+  return { iterations, phases: rows(PHASES, 0), ...rows(OTHER_ROWS, PHASES.length) };
+}
+
+function statsOf(
+  cells: Float64Array,
+  { iterations, phases, pollWait, turns }: Histograms,
+): MonitorStats<Latency> {
+  const { openPosition, openNs } = readStruct(MonitorHead, cells);
+  const phase = PHASES[phaseIndex(openPosition)];
+  const latencies = PHASES.map((each) => [each, latencyOf(phases[each])]);
+  const [p50Ns = 0, p99Ns = 0] = [0.5, 0.99].map((each) => delayAt(each, turns, pollWait.totalNs));
+  return {
+    iterations,
+    phases: Object.fromEntries(latencies),
+    pollWait: latencyOf(pollWait),
+    open: phase ? { phase, durationNs: openNs } : null,
+    delay: { p50Ns, p99Ns },
   };
-  return { count, totalNs, p50Ns: percentile(0.5), p99Ns: percentile(0.99), maxNs };
 }
 
 export function readStats(cells: Float64Array): MonitorStats<Latency> {
-  const phases = Object.fromEntries(PHASES.map((phase, row) => [phase, readRow(cells, row)]));
-  return {
-    iterations: cells[MonitorHead.at.iterations] as number,
-    phases: phases as Record<Phase, Latency>,
-    pollWait: readRow(cells, PHASES.length),
-  };
+  return statsOf(cells, readHistograms(cells));
 }
 
 export function readHostStats(cells: Float64Array): MonitorStats<null> {
-  const stats = readStats(cells);
-  return { ...stats, phases: { ...stats.phases, pending: null } };
+  const histograms = readHistograms(cells);
+  const stats = statsOf(cells, histograms);
+  // A full pool may start no job for a long time, and must not seem free meanwhile.
+  const waitingNs = cells[MonitorHead.at.poolWaitingNs] as number;
+  const poolWait = waitingNs > 0 ? including(histograms.poolWait, waitingNs) : histograms.poolWait;
+  return { ...stats, phases: { ...stats.phases, pending: null }, poolWait: latencyOf(poolWait) };
 }
 
 export function monitor<Pending extends Latency | null>(
   watchers: Watchers,
+  kind: 'monitor' | 'hostMonitor',
   read: (cells: Float64Array) => MonitorStats<Pending>,
 ): Monitor<Pending> {
   const cells = new Float64Array(MONITOR_CELLS);
-  let end = watchers.addSink(ENUMS.SinkKind.monitor, cells);
-  const stop = (): void => void end();
+  const sink = watchers.addSink(ENUMS.SinkKind[kind], cells);
+  const refreshed = (): Float64Array => {
+    if (!sink.refresh()) cells[MonitorHead.at.openPosition] = NOT_OPEN;
+    return cells;
+  };
+  const stop = (): void => {
+    sink.refresh();
+    sink.end();
+  };
   return {
-    stats: () => read(cells),
-    reset(): void {
-      cells.fill(0);
-      // Starting afresh also forgets the part of the running phase that has passed.
-      if (end()) end = watchers.addSink(ENUMS.SinkKind.monitor, cells);
-    },
+    stats: () => read(refreshed()),
+    histograms: () => readHistograms(refreshed()),
+    reset: () => void cells.fill(0),
     stop,
     [dispose]: stop,
   };

@@ -46,7 +46,7 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
   const cells = new Float64Array(
     new SharedArrayBuffer(8 * (RecordingHead.cells + RecordedEntry.cells * capacity)),
   );
-  const end = watchers.addSink(ENUMS.SinkKind.recorder, cells);
+  const { end } = watchers.addSink(ENUMS.SinkKind.recorder, cells);
   let recorded: Recorded | undefined;
   return {
     stop(): Recorded {
@@ -54,6 +54,6 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
       recorded ??= decode(cells, capacity, watchers.watched.skippedIterations);
       return recorded;
     },
-    [dispose]: () => void end(),
+    [dispose]: end,
   };
 }

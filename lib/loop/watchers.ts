@@ -13,6 +13,12 @@ export interface Subscription extends Disposable {
   stop(): void;
 }
 
+export interface Sink {
+  /** Has it add what has not ended to its cells. Returns false if it has ended itself. */
+  refresh(): boolean;
+  end(): void;
+}
+
 interface Listening {
   serial: number;
   listener: RawListener;
@@ -85,14 +91,19 @@ export class Watchers {
     }
   };
 
-  /** Has the probe write to `cells`. The result ends that, and says whether it was still going on. */
-  addSink(kind: number, cells: Float64Array): () => boolean {
-    const sink = addon.addSink(this.watched.id, kind, cells);
+  /** Has the probe write to `cells`. */
+  addSink(kind: number, cells: Float64Array): Sink {
+    const { id } = this.watched;
+    const sink = addon.addSink(id, kind, cells);
     this.#sinks.add(sink);
-    return () => {
-      const active = this.#sinks.delete(sink);
-      if (active) addon.removeSink(this.watched.id, sink);
-      return active;
+    return {
+      refresh: () => {
+        if (this.#sinks.has(sink)) addon.refreshSink(id, sink);
+        return this.#sinks.has(sink);
+      },
+      end: () => {
+        if (this.#sinks.delete(sink)) addon.removeSink(id, sink);
+      },
     };
   }
 

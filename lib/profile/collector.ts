@@ -1,14 +1,19 @@
 import { AliveLog } from '../child/alive';
+import type { Chunk } from '../child/chunk';
+import { findingsIn, type StoppableMessage } from '../child/findings';
 import { packageOf } from '../child/launchers';
-import type { ControlMessage } from '../child/messages';
 import { type Cast, mainThread, type Peer, type Roster, type Thread } from '../child/roster';
 import type { SamplingConfig } from '../child/stoppable';
 import type { ThreadId } from '../common/thread';
 import type { KeptAlive } from '../inside/alive';
 import { SourceMaps } from '../inside/source-maps';
-import type { Chunk } from '../inside/stalls/chunk';
-import { findStalls, type Stall, splitSpans } from '../inside/stalls/stalls';
+import { blame } from '../inside/stalls/frames';
+import { stacksOf } from '../inside/stalls/stacks';
+import { isStall, type Stall, toStall } from '../inside/stalls/stalls';
+import { loadingNs } from '../inside/stalls/startup';
+import type { Spin, Work } from '../loop/findings';
 import { type Position, unpack } from '../loop/phase';
+import { Groups, type StallGroup } from './groups';
 import { Longest } from './longest';
 import { type LoopFigures, noFigures, type ProfiledThread, ThreadRecord } from './thread';
 
@@ -25,8 +30,10 @@ export interface Collected extends LoopFigures, Cast<ProfiledThread> {
   precision: 'exact' | 'markers';
   /** `timeNs` plus this is on the clock of `process.hrtime` and of Node's trace events. */
   originNs: number;
-  /** Longest first: the 100 longest, each thread's own longest, and any that was stuck. */
+  /** Longest first: the 100 longest, the longest of each group and each thread, and any that was stuck. */
   stalls: Stall[];
+  /** Every stall is in one. Longest first. */
+  groups: StallGroup[];
   /** Of every thread that is not a launcher's. */
   stallCount: number;
   /** If uvscope stopped the program, what would have kept it running; `null` if that could not be seen. */
@@ -50,8 +57,7 @@ export class Collector {
   readonly #records = new WeakMap<Thread, ThreadRecord>();
   /** Times in these are on the run's clock. */
   readonly #longest = new Longest<Stall>(MAX_STALLS);
-  readonly #worstOfThread = new WeakMap<Thread, Stall>();
-  readonly #stuck = new WeakMap<Thread, Stall>();
+  readonly #groups = new Groups();
   /** The spans of each thread that may turn out to be the main one. */
   readonly #timelines = new Map<Thread, Longest<Span>>();
   #exact = true;
@@ -72,9 +78,13 @@ export class Collector {
     }
   }
 
-  onMessage(message: Chunk | ControlMessage, peer: Peer): void {
+  onMessage(message: StoppableMessage, peer: Peer): void {
     const record = this.#records.get(peer.thread) as ThreadRecord;
     this.#alive.onMessage(message, peer);
+    for (const finding of findingsIn(message, this.#maps)) {
+      if (finding.kind === 'spin') this.#addSpin(finding, record);
+      else this.#addWork(finding, record);
+    }
     if (message.type === 'started') record.startedNs = message.atNs;
     else if (message.type === 'chunk') this.#addChunk(message, record);
   }
@@ -88,24 +98,23 @@ export class Collector {
       timeNs: item.timeNs - originNs,
     });
     const program = cast.threads.filter(({ launcher }) => !launcher);
-    const launchers = cast.threads.filter(({ launcher }) => launcher);
-    const stalls = new Set([
+    const groups = this.#groups.list();
+    const kept = new Set([
       ...this.#longest.items().filter((stall) => !this.#roster.find(stall)?.thread.launcher),
-      ...program.flatMap((thread) =>
-        [this.#worstOfThread, this.#stuck].flatMap((map) => map.get(thread) ?? []),
-      ),
+      ...groups.map(({ longest }) => longest),
+      ...program.map(recordOf).flatMap(({ longest, stuck }) => [longest ?? [], stuck ?? []].flat()),
     ]);
+    const stalls = [...kept].sort((a, b) => b.durationNs - a.durationNs);
+    const indexes = new Map(stalls.map((stall, index) => [stall, index]));
     const timeline = main && this.#timelines.get(main);
     const spans = timeline?.items() ?? [];
     return {
       precision: this.#exact ? 'exact' : 'markers',
       originNs: this.#roster.toHrtime(originNs),
       ...(main ? recordOf(main).figuresFrom(originNs) : noFigures()),
-      stalls: [...stalls].map(rebase).sort((a, b) => b.durationNs - a.durationNs),
-      stallCount: launchers.reduce(
-        (left, each) => left - recordOf(each).stallCount,
-        this.#longest.count,
-      ),
+      stalls: stalls.map(rebase),
+      groups: groups.map((group) => ({ ...group, longest: indexes.get(group.longest) as number })),
+      stallCount: groups.reduce((sum, { count }) => sum + count, 0),
       keptAlive: stopped ? this.#alive.list(cast.threads) : null,
       ...cast,
       threads: cast.threads.map((thread) => {
@@ -117,28 +126,49 @@ export class Collector {
     };
   }
 
-  #addChunk(chunk: Chunk, record: ThreadRecord): void {
-    const { peer, startedNs } = record;
-    const { thread, offsetNs } = peer;
-    record.add(chunk);
-    this.#exact &&= chunk.exact;
-    const spans = splitSpans(chunk);
-    const timeline = this.#timelines.get(thread);
-    for (const { position, fromNs, lengthNs, asleep } of timeline ? spans : []) {
-      const span = { ...unpack(position), timeNs: fromNs + offsetNs, durationNs: lengthNs, asleep };
-      if (lengthNs > 0) timeline?.add(span);
-    }
+  /** The threads that were in a stall when uvscope stopped them, and never came out of it. */
+  stuckThreads({ threads }: Cast): Thread[] {
+    return threads.filter(
+      (thread) =>
+        !thread.launcher && this.#records.get(thread)?.stuck && !this.#alive.turned(thread),
+    );
+  }
 
-    const search = { stallNs: this.#config.stallNs, thread, offsetNs, startedNs, maps: this.#maps };
-    for (const stall of findStalls(chunk, spans, search)) {
-      record.stallCount++;
-      this.#longest.add(stall);
-      if (stall.stuck) this.#stuck.set(thread, stall);
-      if (stall.durationNs > (this.#worstOfThread.get(thread)?.durationNs ?? 0)) {
-        this.#worstOfThread.set(thread, stall);
-      }
-      // It is still at work after starting another Node, so that was not all it was for.
-      if (stall.timeNs > (peer.handedOverNs ?? Infinity)) thread.launcher = false;
+  #addChunk(chunk: Chunk, record: ThreadRecord): void {
+    const { thread, offsetNs } = record.peer;
+    record.addChunk(chunk);
+    this.#exact &&= chunk.exact;
+    const timeline = this.#timelines.get(thread);
+    for (const { position, fromNs, lengthNs, asleep } of chunk.spans) {
+      timeline?.add({
+        ...unpack(position),
+        timeNs: fromNs + offsetNs,
+        durationNs: lengthNs,
+        asleep,
+      });
     }
+  }
+
+  #addWork(work: Work, record: ThreadRecord): void {
+    const { thread, offsetNs, handedOverNs = Infinity } = record.peer;
+    if (loadingNs(work, thread.script) > 0) record.loadedNs = work.fromNs + work.lengthNs;
+    if (!isStall(work, this.#config.stallNs, thread.script)) return;
+    const stall = toStall(work, thread, offsetNs, this.#maps);
+    record.addStall(stall);
+    this.#longest.add(stall);
+    this.#groups.add(stall, thread);
+    // It is still at work after starting another Node, so that was not all it was for.
+    if (stall.timeNs > handedOverNs) thread.launcher = false;
+  }
+
+  #addSpin(spin: Spin, record: ThreadRecord): void {
+    const { fromNs, lengthNs, iterations, nodes } = spin;
+    const timeNs = fromNs + record.peer.offsetNs;
+    record.spinning = {
+      timeNs,
+      durationNs: lengthNs,
+      iterations,
+      ...blame(stacksOf(spin), nodes, this.#maps),
+    };
   }
 }

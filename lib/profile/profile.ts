@@ -10,8 +10,9 @@ import {
 } from '../child/stop';
 import { checkInteger } from '../common/validate';
 import { type Collected, Collector } from './collector';
+import { type Breach, breachesOf, checkGateOptions, type GateOptions } from './gate';
 
-export interface ProfileOptions extends StopOptions {
+export interface ProfileOptions extends StopOptions, GateOptions {
   /** Work in one phase is a stall from this length. 50 by default. */
   thresholdMs?: number | undefined;
   /** Also collect `spans`. */
@@ -24,6 +25,8 @@ export interface ProfileResult extends ResultHeader, Stopped, Collected {
   args: readonly string[];
   pid: number;
   thresholdNs: number;
+  /** Why it failed its gate. The list is empty if it passed, and `null` if there was no gate. */
+  breaches: Breach[] | null;
 }
 
 /** Runs an unmodified program, and says where its loops' time went and what stalled them. */
@@ -34,6 +37,7 @@ export async function profile(
   const program = findProgram(script, options);
   const { thresholdMs = 50 } = options;
   checkStopOptions(options);
+  checkGateOptions(options);
   checkInteger('thresholdMs', thresholdMs, 1, 3_600_000);
   const runtime = await findRuntime(options.node, program);
 
@@ -47,7 +51,8 @@ export async function profile(
     child.on('hello', (peer) => collector.onHello(peer));
     child.on('message', (message, peer) => collector.onMessage(message, peer));
     const stopped = await runUntilStopped(child, program, options);
-    const collected = collector.result(child.cast(), stopped.stopped);
+    const cast = child.cast();
+    const collected = collector.result(cast, stopped.stopped);
     const { main } = child.roster;
     return {
       ...header(main?.hello ?? runtime),
@@ -57,6 +62,7 @@ export async function profile(
       thresholdNs: config.stallNs,
       ...stopped,
       ...collected,
+      breaches: breachesOf(collected, options, collector.stuckThreads(cast)),
     };
   });
 }

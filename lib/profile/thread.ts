@@ -1,17 +1,23 @@
+import type { Chunk } from '../child/chunk';
 import type { Peer, Thread } from '../child/roster';
-import type { Chunk } from '../inside/stalls/chunk';
+import type { Blame } from '../inside/stalls/frames';
+import type { Stall } from '../inside/stalls/stalls';
 import { MONITOR_CELLS, type MonitorStats, readHostStats } from '../loop/monitor';
 
 /** A spell in which a loop went round without sleeping. */
-export interface Spinning {
+export interface Spinning extends Blame {
   timeNs: number;
   durationNs: number;
   iterations: number;
 }
 
+type LoopStats = Omit<MonitorStats<null>, 'open'>;
+
 /** What is measured of every thread. */
-export interface LoopFigures extends MonitorStats<null> {
+export interface LoopFigures extends LoopStats {
   durationNs: number;
+  /** From the start of its script until it had loaded its modules and was ready. */
+  startupNs: number;
   /** False if it died too suddenly to report its last seconds. */
   complete: boolean;
   /** How long its process was suspended, as by Ctrl-Z. That time is not work, and makes no stall. */
@@ -24,47 +30,59 @@ export interface ProfiledThread extends Thread, LoopFigures {
   stallCount: number;
 }
 
-const SPINNING = { ns: 100e6, iterations: 100 };
-
-function statsOf(monitor: Chunk['monitor']): MonitorStats<null> {
+function statsOf(monitor: Chunk['monitor']): LoopStats {
   const cells = new Float64Array(MONITOR_CELLS);
   for (const { cell, value } of monitor) cells[cell] = value;
-  return readHostStats(cells);
+  const { open: _, ...stats } = readHostStats(cells);
+  return stats;
 }
 
 /** The figures of a thread that has reported nothing. */
 export function noFigures(): LoopFigures {
-  return { ...statsOf([]), durationNs: 0, complete: false, suspendedNs: 0, spinning: null };
+  const none = { durationNs: 0, startupNs: 0, suspendedNs: 0 };
+  return { ...statsOf([]), ...none, complete: false, spinning: null };
 }
 
-/** The latest that one thread has reported, in a size that does not grow. Times are the run's. */
+/** The latest that one thread has reported, in a size that does not grow. */
 export class ThreadRecord {
   readonly peer: Peer;
-  /** On the thread's own clock. */
+  /** On the thread's own clock: when its profile began, and when it was last seen loading modules. */
   startedNs: number = 0;
-  figures: LoopFigures | undefined;
+  loadedNs: number = 0;
   stallCount: number = 0;
+  /** Times in these are on the run's clock. */
+  spinning: Spinning | null = null;
+  longest: Stall | undefined;
+  stuck: Stall | undefined;
+  #figures: LoopFigures = noFigures();
 
   constructor(peer: Peer) {
     this.peer = peer;
   }
 
-  add({ monitor, atNs, end, suspendedNs, spin }: Chunk): void {
-    const { iterations, fromNs, lengthNs } = spin;
-    const spun = lengthNs >= SPINNING.ns && iterations >= SPINNING.iterations;
-    const timeNs = fromNs + this.peer.offsetNs;
-    this.figures = {
+  addChunk({ monitor, atNs, end, suspendedNs, startedNs }: Chunk): void {
+    this.#figures = {
       ...statsOf(monitor),
       durationNs: atNs - this.startedNs,
+      startupNs: Math.max(0, Math.max(startedNs || atNs, this.loadedNs) - this.startedNs),
       complete: end !== undefined,
       suspendedNs,
-      spinning: spun ? { timeNs, durationNs: lengthNs, iterations } : null,
+      spinning: null,
     };
+  }
+
+  addStall(stall: Stall): void {
+    this.stallCount++;
+    if (stall.stuck) this.stuck = stall;
+    if (stall.durationNs > (this.longest?.durationNs ?? 0)) this.longest = stall;
   }
 
   /** Its figures, with times counted from `originNs` on the run's clock. */
   figuresFrom(originNs: number): LoopFigures {
-    const { spinning, ...others } = this.figures ?? noFigures();
-    return { ...others, spinning: spinning && { ...spinning, timeNs: spinning.timeNs - originNs } };
+    const { spinning } = this;
+    return {
+      ...this.#figures,
+      spinning: spinning && { ...spinning, timeNs: spinning.timeNs - originNs },
+    };
   }
 }

@@ -38,6 +38,11 @@ export function programThreads<Each extends Thread>({ threads }: Cast<Each>): Ea
   return threads.filter(({ launcher }) => !launcher);
 }
 
+/** Such as " in process 41 (app.js)". It is empty if the program had only one thread. */
+export function inThread(id: ThreadId, cast: Cast): string {
+  return programThreads(cast).length > 1 ? ` in ${threadName(id, cast.threads)}` : '';
+}
+
 /** The first few of a list, and how many more it has. */
 export function listSome(items: readonly string[], most: number, separator: string = ', '): string {
   const more = items.length > most ? ` and ${(items.length - most).toLocaleString('en')} more` : '';

@@ -1,14 +1,14 @@
 // What a profile means, in words. Both the terminal and the page use them.
 
-import type { ThreadId } from '../common/thread';
-import type { StackFrame } from '../inside/stalls/frames';
-import type { Stall } from '../inside/stalls/stalls';
-import type { Latency } from '../loop/monitor';
+import type { Latency } from '../loop/histogram';
 import { PHASES, type Phase } from '../loop/phase';
 import type { ProfileResult } from '../profile/profile';
+import type { Spinning } from '../profile/thread';
 import { countedNoun, detailOf } from './alive';
-import { castNotes, listSome, nearPath, programThreads, scriptName, threadName } from './cast';
-import { endingSentence } from './ending';
+import { castNotes, inThread, listSome, programThreads, scriptName, threadName } from './cast';
+import { endingSentence, siteName } from './ending';
+import { gateSentence } from './gate';
+import { culpritOf } from './stalls';
 import { counted, duration } from './units';
 
 interface PhaseRow {
@@ -41,26 +41,6 @@ export function phaseRows({ phases, pollWait }: ProfileResult): PhaseRow[] {
   ];
 }
 
-export function causeOf({ cause, longestCallbackNs, stuck, frames }: Stall): string {
-  const causes = {
-    'one callback': 'one slow callback',
-    'many callbacks': `many callbacks, none seen to run for over ${duration(longestCallbackNs)}`,
-    ticks: 'a chain of process.nextTick callbacks starved the loop',
-    'promise jobs': 'promise jobs, one slow or a long chain, starved the loop',
-    unknown:
-      stuck && frames.length === 0
-        ? 'blocked in a native call, where no stack can be taken'
-        : 'cause not seen',
-  };
-  return `${causes[cause]}${stuck ? '; stuck there when it was stopped' : ''}`;
-}
-
-export function placeOf({ file, line, hotLine, calling }: StackFrame): string {
-  if (file === '') return '';
-  const hot = hotLine === null || hotLine === line ? '' : `, hottest at line ${hotLine}`;
-  return `${nearPath(file)}:${line}${hot}${calling ? `, in ${calling}` : ''}`;
-}
-
 /** The table of threads, heading first. It is empty if there is only one. */
 export function threadRows(result: ProfileResult, most: number): string[][] {
   const threads = programThreads(result);
@@ -88,9 +68,8 @@ export function threadRows(result: ProfileResult, most: number): string[][] {
   ];
 }
 
-/** Such as " in process 41 (app.js)". It is empty if the program had only one thread. */
-export function inThread(id: ThreadId, result: ProfileResult): string {
-  return programThreads(result).length > 1 ? ` in ${threadName(id, result.threads)}` : '';
+export function startupSentence({ startupNs }: ProfileResult): string {
+  return `Start-up took ${duration(startupNs)}. Loading modules in that time is left out of the phases and the stalls.`;
 }
 
 export function stallSummary(result: ProfileResult): string {
@@ -100,7 +79,11 @@ export function stallSummary(result: ProfileResult): string {
   if (threads.length === 0) return 'No program was watched, so nothing can be said of stalls.';
   if (stallCount > 0) return `${counted(stallCount, 'stall')} ${over}.`;
   const partly = unwatched.length > 0 || !children || threads.some(({ complete }) => !complete);
-  return `No stalls ${over}${partly ? ' in what was watched' : ''}. --threshold finds shorter ones.`;
+  const next =
+    poolNotes(result).length > 0
+      ? ', but jobs waited for the thread pool.'
+      : '. --threshold finds shorter ones.';
+  return `No stalls ${over}${partly ? ' in what was watched' : ''}${next}`;
 }
 
 function aliveNotes(result: ProfileResult): string[] {
@@ -116,13 +99,30 @@ function aliveNotes(result: ProfileResult): string[] {
   return some(notes, 'was kept alive too');
 }
 
+function spinnerOf(spinning: Spinning): string {
+  const { site, frames } = spinning;
+  if (site) return `It kept calling ${site.name}, at ${siteName(site)}.`;
+  return frames[0]?.package
+    ? `It kept calling the package ${culpritOf(spinning)}.`
+    : 'No function of the program was seen in it.';
+}
+
 function spinningNotes(result: ProfileResult): string[] {
   const notes = programThreads(result).flatMap(({ spinning, ...thread }) =>
     spinning
-      ? `The loop was spinning${inThread(thread, result)}: it made ${counted(spinning.iterations, 'iteration')} in ${duration(spinning.durationNs)} without sleeping once. A chain of setImmediate calls or an idle handle does that, and uses a whole core.`
+      ? `The loop was spinning${inThread(thread, result)}: it made ${counted(spinning.iterations, 'iteration')} in ${duration(spinning.durationNs)} without sleeping once, which uses a whole core. ${spinnerOf(spinning)}`
       : [],
   );
   return some(notes, 'spun too');
+}
+
+function poolNotes(result: ProfileResult): string[] {
+  const notes = programThreads(result).flatMap(({ poolWait, ...thread }) =>
+    poolWait.maxNs >= result.thresholdNs
+      ? `Jobs waited up to ${duration(poolWait.maxNs)} for a pool thread${inThread(thread, result)}. File operations, dns.lookup, crypto and zlib share the pool, which has 4 threads unless UV_THREADPOOL_SIZE gives it more.`
+      : [],
+  );
+  return some(notes, 'waited for the pool too');
 }
 
 const MOST_NOTES = 6;
@@ -144,12 +144,13 @@ export function notesOf(result: ProfileResult): string[] {
   const dead = program.filter(({ complete }) => !complete).map((each) => threadName(each, threads));
   const launchers = [...new Set(threads.filter(({ launcher }) => launcher).map(scriptName))];
   const notes = [
+    ...poolNotes(result),
     ...spinningNotes(result),
     ...aliveNotes(result),
     result.keptAlive?.length && 'uvscope why gives the lines that made them.',
     endingSentence(result),
     dead.length > 0 &&
-      `The program died without warning${program.length > 1 ? ` in ${listSome(dead, 3, '; ')}` : ''}, so its last phase and up to 10 seconds of its figures are missing.`,
+      `The program died without warning${program.length > 1 ? ` in ${listSome(dead, 3, '; ')}` : ''}, so any stall that it died in and up to 10 seconds of its figures are missing.`,
     suspendedNs > 0 &&
       `It was suspended for ${duration(suspendedNs)}, which is not counted as work.`,
     program.length > 0 &&
@@ -159,6 +160,7 @@ export function notesOf(result: ProfileResult): string[] {
     ...castNotes(result),
     precision === 'markers' &&
       "This system's stack cannot be read, so a stall that is shown in timers or poll may have been in pending.",
+    gateSentence(result) || false,
   ];
   return notes.filter((note) => typeof note === 'string');
 }

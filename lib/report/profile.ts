@@ -1,21 +1,16 @@
-import { keyOf } from '../child/roster';
 import type { Stall } from '../inside/stalls/stalls';
+import type { StallGroup } from '../profile/groups';
 import type { ProfileResult } from '../profile/profile';
-import { programThreads, titleOf } from './cast';
+import { inThread, listSome, programThreads, threadName, titleOf } from './cast';
+import { siteName } from './ending';
 import { bar, joinLines, table, wrap } from './layout';
-import {
-  causeOf,
-  inThread,
-  notesOf,
-  phaseRows,
-  placeOf,
-  stallSummary,
-  threadRows,
-} from './profile-prose';
+import { notesOf, phaseRows, stallSummary, startupSentence, threadRows } from './profile-prose';
+import { causeOf, culpritOf, frameRows } from './stalls';
 import { inPhaseColour, PENDING_NOTE, printable, type Style, versions } from './style';
-import { counted, duration, percent } from './units';
+import { counted, duration } from './units';
 
-const SHOWN_STALLS = 10;
+/** Further groups get a line each. */
+const FULL_GROUPS = 10;
 const SHOWN_THREADS = 12;
 const SHOWN_FRAMES = 5;
 
@@ -28,52 +23,58 @@ function phaseTable(result: ProfileResult, style: Style): string[] {
   return table(rows, 'llrrrrrr');
 }
 
-/** Stalls in the same thread, phase and function are shown once, so that a frequent one cannot hide the rest. */
-function distinct(stalls: Stall[]): Stall[][] {
-  const groups = new Map<string, Stall[]>();
-  for (const stall of stalls) {
-    const key = JSON.stringify([
-      keyOf(stall),
-      stall.phase,
-      stall.stuck,
-      stall.frames.slice(0, 2).map(({ file, line }) => [file, line]),
-    ]);
-    groups.set(key, [...(groups.get(key) ?? []), stall]);
-  }
-  return [...groups.values()];
-}
-
-function renderStall([stall, ...others]: Stall[], result: ProfileResult, style: Style): string[] {
-  if (stall === undefined) return [];
+function renderStall(stall: Stall, result: ProfileResult, style: Style): string[] {
   const where = `${inPhaseColour(style, stall.phase)}, iteration ${stall.iteration}, at ${duration(stall.timeNs)}`;
   const thread = inThread(stall, result);
-  const frames = stall.frames
-    .slice(0, SHOWN_FRAMES)
-    .map((frame) => [
-      percent(Math.round(100 * frame.total) / 100),
-      printable(frame.name),
-      style.dim(printable(placeOf(frame))),
-    ]);
+  const frames = frameRows(stall, SHOWN_FRAMES).map(([share = '', name = '', place = '']) => [
+    share,
+    printable(name),
+    style.dim(printable(place)),
+  ]);
   return [
     '',
     `${style.bold(duration(stall.durationNs))} in ${where}: ${causeOf(stall)}`,
     ...(thread ? [`    ${printable(thread.trim())}`] : []),
     ...table(frames, 'rll').map((row) => `    ${row}`),
-    ...(others.length > 0
-      ? [style.dim(`    and ${counted(others.length, 'more stall')} like it among the worst`)]
-      : []),
   ];
 }
 
-/** The worst groups, but each thread's worst before any thread's second, and all that were stuck. */
-function chooseGroups(groups: Stall[][]): Stall[][] {
-  const threadOf = ([stall]: Stall[]): string => keyOf(stall as Stall);
-  const worstOfThread = new Set(
-    new Map([...groups].reverse().map((each) => [threadOf(each), each])).values(),
+function renderGroup(group: StallGroup, result: ProfileResult, style: Style): string[] {
+  const { count, totalNs, threads } = group;
+  const stall = result.stalls[group.longest] as Stall;
+  const culprit = group.site || stall.frames[0]?.package ? `in ${culpritOf(stall)}` : 'like it';
+  const others = threads.slice(1).map((each) => threadName(each, result.threads));
+  const elsewhere = others.length > 0 ? `, also in ${listSome(others, 4, '; ')}` : '';
+  const summary = `the longest of ${counted(count, 'stall')} ${culprit}, ${duration(totalNs)} in all${elsewhere}`;
+  return [
+    ...renderStall(stall, result, style),
+    ...(count > 1 ? [`    ${printable(summary)}`] : []),
+  ];
+}
+
+function renderGroups(result: ProfileResult, style: Style): string[] {
+  const { groups, stalls } = result;
+  const full = groups.slice(0, FULL_GROUPS);
+  const stuck = stalls.filter(
+    (stall, i) => stall.stuck && !full.some(({ longest }) => longest === i),
   );
-  const firsts = groups.filter((group) => worstOfThread.has(group));
-  const chosen = new Set([...new Set([...firsts, ...groups])].slice(0, SHOWN_STALLS));
-  return groups.filter((group) => chosen.has(group) || group[0]?.stuck);
+  const brief = groups.slice(FULL_GROUPS).map(({ site, count, longest }) => {
+    const stall = stalls[longest] as Stall;
+    const culprit = printable(culpritOf(stall) || stall.cause);
+    const place = style.dim(printable(site ? siteName(site) : ''));
+    return [duration(stall.durationNs), counted(count, 'stall'), culprit, place];
+  });
+  return [
+    ...full.flatMap((group) => renderGroup(group, result, style)),
+    ...stuck.flatMap((stall) => renderStall(stall, result, style)),
+    ...(brief.length > 0
+      ? [
+          '',
+          'The others, each with its longest:',
+          ...table(brief, 'rrll').map((row) => `    ${row}`),
+        ]
+      : []),
+  ];
 }
 
 function renderFigures(result: ProfileResult, style: Style): string[] {
@@ -87,24 +88,17 @@ function renderFigures(result: ProfileResult, style: Style): string[] {
     '',
     ...phaseTable(result, style),
     style.dim(PENDING_NOTE),
+    style.dim(startupSentence(result)),
     ...(threads.length > 0 ? ['', ...table(threads, 'lrrrrrr')] : []),
   ];
 }
 
 export function renderProfile(result: ProfileResult, style: Style): string {
-  const groups = chooseGroups(distinct(result.stalls));
-  const unshown = result.stallCount - groups.flat().length;
   return joinLines([
     ...(programThreads(result).length > 0 ? renderFigures(result, style) : []),
     '',
     style.bold(stallSummary(result)),
-    ...groups.flatMap((group) => renderStall(group, result, style)),
-    ...(unshown > 0
-      ? [
-          '',
-          style.dim(`Not shown: ${counted(unshown, 'other stall')}. --json has the 100 longest.`),
-        ]
-      : []),
+    ...renderGroups(result, style),
     ...notesOf(result).flatMap((note) => ['', ...wrap(printable(note))]),
   ]);
 }

@@ -5,7 +5,7 @@ import { endingSentence } from './ending';
 import { LONGEST_TEXT, type PageEnding, type PageItems, type TimelinePage } from './page/data';
 import { pageItems } from './page-items';
 import { Sources } from './page-sources';
-import { notesOf, phaseRows, stallSummary, threadRows } from './profile-prose';
+import { notesOf, phaseRows, stallSummary, startupSentence, threadRows } from './profile-prose';
 import { PENDING_NOTE, plainText, versions } from './style';
 import { profileTimeline, type Timeline, traceTimeline } from './timeline';
 import { traceNotes } from './trace';
@@ -91,7 +91,7 @@ export function profilePage(result: ProfileResult): TimelinePage {
     kind: 'profile',
     title: `Profile of ${titleOf(result)}`,
     subtitle: `${counted(result.iterations, 'iteration')} in ${duration(result.durationNs)}, on ${versions(result)}. ${stallSummary(result)}`,
-    // No stall has a site, so no source is read.
+    // No mark has a site, so no source is read.
     ...pageItems(profileTimeline(result), new Sources()),
     ending: endingOf(result, -1),
     waitsCutShort: false,
@@ -102,6 +102,7 @@ export function profilePage(result: ProfileResult): TimelinePage {
         ? [`The spans are those of ${threadName(main, threads)}. The stalls are every thread's.`]
         : []),
       PENDING_NOTE,
+      ...(main ? [startupSentence(result)] : []),
       'Spans under 10 µs are not drawn.',
     ],
   };

@@ -7,9 +7,9 @@ import type { Span } from '../profile/collector';
 import type { ProfileResult } from '../profile/profile';
 import type { TraceCallback, TraceWait } from '../trace/events';
 import type { TraceResult } from '../trace/trace';
-import { scriptName, threadName } from './cast';
+import { inThread, scriptName, threadName } from './cast';
 import { spansOf } from './page-spans';
-import { causeOf, inThread, placeOf } from './profile-prose';
+import { causeOf, culpritOf, frameRows } from './stalls';
 
 /** A printed line, which has no length, or a stall. */
 export interface Mark extends Position {
@@ -132,11 +132,10 @@ export function profileTimeline(result: ProfileResult): Timeline {
   const tracks = new Tracks(result);
   tracks.list[0].spans = result.spans;
   const marks = result.stalls.map((stall): Mark => {
-    const { phase, iteration, timeNs, durationNs, frames } = stall;
-    const details = frames.map(
-      (frame) => `${Math.round(100 * frame.total)}% ${frame.name} ${placeOf(frame)}`,
-    );
-    const text = `${frames[0] ? `${frames[0].name}: ` : ''}${causeOf(stall)}${inThread(stall, result)}`;
+    const { phase, iteration, timeNs, durationNs } = stall;
+    const details = frameRows(stall, Infinity).map((row) => row.join(' '));
+    const culprit = culpritOf(stall);
+    const text = `${culprit && `${culprit}: `}${causeOf(stall)}${inThread(stall, result)}`;
     const place = { phase, iteration, timeNs, durationNs, track: tracks.indexOf(stall) };
     return { ...place, kind: 'stall', text, details, callback: null, site: null };
   });

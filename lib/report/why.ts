@@ -6,19 +6,20 @@ import { countedNoun, detailOf, makerOf, nounOf, remedyOf } from './alive';
 import { castNotes, programThreads, threadName, titleOf } from './cast';
 import { endingSentence } from './ending';
 import { joinLines, table, wrap } from './layout';
-import { placeOf } from './profile-prose';
+import { frameRows } from './stalls';
 import { inPhaseColour, printable, type Style } from './style';
 import { counted, duration } from './units';
 
 const SHOWN_ROWS = 40;
 
-function stuckLines({ phase, durationNs, frames }: Stall, style: Style): string[] {
-  const blocked = frames.length === 0 ? ', in a native call where no stack can be taken' : '';
-  const rows = frames
-    .slice(0, 5)
-    .map((frame) => [printable(frame.name), style.dim(printable(placeOf(frame)))]);
+function stuckLines(stall: Stall, style: Style): string[] {
+  const { phase, durationNs } = stall;
+  const rows = frameRows(stall, 5).map(([, name = '', place = '']) => [
+    printable(name),
+    style.dim(printable(place)),
+  ]);
   return [
-    `  Stuck in ${inPhaseColour(style, phase)} for ${duration(durationNs)}${blocked}. Its loop cannot turn until that returns.`,
+    `  Stuck in ${inPhaseColour(style, phase)} for ${duration(durationNs)}. Its loop cannot turn until that returns.`,
     ...table(rows, 'll').map((row) => `    ${row}`),
   ];
 }

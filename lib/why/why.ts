@@ -1,6 +1,6 @@
 import { AliveLog } from '../child/alive';
+import { findingsIn, type StoppableMessage } from '../child/findings';
 import { Child } from '../child/launch';
-import type { ControlMessage } from '../child/messages';
 import { findProgram } from '../child/program';
 import type { Cast, Peer, Thread } from '../child/roster';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
@@ -14,8 +14,7 @@ import {
 import type { ThreadId } from '../common/thread';
 import type { KeptAlive } from '../inside/alive';
 import { SourceMaps } from '../inside/source-maps';
-import type { Chunk } from '../inside/stalls/chunk';
-import { findStalls, type Stall, splitSpans } from '../inside/stalls/stalls';
+import { type Stall, toStall } from '../inside/stalls/stalls';
 
 export type WhyOptions = StopOptions;
 
@@ -48,15 +47,14 @@ export async function why(script: string, options: WhyOptions = {}): Promise<Why
     const [alive, maps] = [new AliveLog(), new SourceMaps()];
     const stuck = new WeakMap<Thread, Stall>();
     const lastSeenNs = new WeakMap<Thread, number>();
-    child.on('message', (message: Chunk | ControlMessage, peer: Peer) => {
+    child.on('message', (message: StoppableMessage, peer: Peer) => {
       alive.onMessage(message, peer);
+      const last = findingsIn(message, maps).findLast((each) => each.kind === 'work');
       if (message.type !== 'chunk') return;
       const { thread, offsetNs, hello } = peer;
       lastSeenNs.set(thread, message.atNs - hello.originNs);
       if (message.end !== 'stopped' && message.end !== 'blocked') return;
-      const search = { stallNs: STUCK_NS, thread, offsetNs, startedNs: 0, maps };
-      const stall = findStalls(message, splitSpans(message), search).find((each) => each.stuck);
-      if (stall) stuck.set(thread, stall);
+      if (last?.stuck) stuck.set(thread, toStall(last, thread, offsetNs, maps));
     });
     const stopped = await runUntilStopped(child, program, options);
     const cast = child.cast();

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "../host/attachment.h"
 #include "../profile/profiler.h"
 #include "link.h"
 
@@ -15,19 +14,15 @@ class Agent {
 
   Link& link() { return link_; }
 
-  // The profiler has an attachment of its own, so that no copy of the library can detach it.
-  void Profile(Host& host, const Profiler::Options& options, Napi::Function onStopped) {
-    if (profiler_ || !host.IsAttached()) return;
-    attachment_.emplace(host, false, false);
-    profiler_.emplace(host, link_, options, onStopped);
+  void Profile(Host& host, std::shared_ptr<StallWatch> watch, const Profiler::Options& options,
+               Napi::Function onStopped) {
+    if (!profiler_) profiler_.emplace(host, std::move(watch), link_, options, onStopped);
   }
-  void OnExit() {
-    if (profiler_) profiler_->OnExit();
-  }
+  // Null before Profile().
+  Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
 
  private:
   Link link_;
-  std::optional<Attachment> attachment_;
   std::optional<Profiler> profiler_;
 };
 

@@ -59,6 +59,9 @@ class Link {
     return length > 0 ? std::optional(order) : std::nullopt;
   }
 
+  // Ends a wait for an order, and every later one.
+  void StopListening() { shutdown(fd_, SHUT_RD); }
+
   int descriptor() const { return fd_; }
 
  private:

@@ -52,7 +52,9 @@ class Host final : Probe::Owner {
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
   void MoveMarkersFirst();
 
-  Phase PhaseFromAnotherThread() const { return frames_.LatestPhase(); }
+  Phase PhaseFromAnotherThread() const {
+    return frames_.trusted() ? frames_.LatestPhase() : Phase::kUnknown;
+  }
 
   SleepMeter& sleep() { return sleep_; }
   uv_loop_t* uv() { return loop_; }

@@ -16,6 +16,10 @@ struct Position {
 
   // One number, so that reporting a position allocates nothing.
   double Packed() const { return ToCell(iteration * kPlacesPerIteration + Index(phase)); }
+  static Position Unpacked(double packed) {
+    const auto whole = static_cast<uint64_t>(packed);
+    return {static_cast<Phase>(whole % kPlacesPerIteration), whole / kPlacesPerIteration};
+  }
 };
 
 struct Entry {

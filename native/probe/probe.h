@@ -72,6 +72,7 @@ class Probe {
   bool passWasBusy() const { return busyIteration_ == position_.iteration; }
   // The last entry that the sinks were given.
   const Entry& lastEntry() const { return lastEntry_; }
+  uv_loop_t* uv() const { return timers_.get()->loop; }
   bool watched() const { return watched_; }
   const Position& position() const { return position_; }
   // Rises at every change of phase.

@@ -18,11 +18,16 @@ class Sinks {
 
   // Returns the sink's number, or 0 if it cannot be made.
   uint32_t Add(uint32_t kind, Napi::Float64Array cells) {
-    auto sink = Sink::Make(static_cast<SinkKind>(kind), cells, probe_.Now());
+    auto sink = Sink::Make(static_cast<SinkKind>(kind), cells, probe_.Now(), probe_.uv());
     if (!sink) return 0;
     probe_.AddSink(*sink);
     sinks_.emplace(++lastId_, std::move(sink));
     return lastId_;
+  }
+
+  void Refresh(uint32_t id) {
+    if (const auto found = sinks_.find(id); found != sinks_.end())
+      found->second->Refresh(probe_.Now());
   }
 
   void Remove(uint32_t id) {

@@ -131,6 +131,15 @@ void NoteRegistered(uv__io_t* watcher, unsigned events);
 // Has the next poll give the kernel all the events that are wanted.
 void Register(uv_loop_t* loop, uv__io_t* watcher);
 
+// Has a signal blocked while the loop sleeps. libuv cannot undo that, but ClearFlags() can, when
+// it is given the result.
+inline unsigned long BlockWhileAsleep(uv_loop_t* loop, int signal) {
+  const unsigned long before = loop->flags;
+  uv_loop_configure(loop, UV_LOOP_BLOCK_SIGNAL, signal);
+  return loop->flags & ~before;
+}
+inline void ClearFlags(uv_loop_t* loop, unsigned long flags) { loop->flags &= ~flags; }
+
 std::vector<uv_handle_t*> HandlesOf(uv_loop_t* loop);
 
 // uv_loop_init, less the descriptor that older releases leak when they fail part of the way.

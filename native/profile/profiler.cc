@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include <cmath>
-#include <unordered_set>
+#include <string_view>
 
 #include "../caller.h"
 #include "../host/alive.h"
@@ -24,65 +24,61 @@ constexpr uint64_t kPatienceNs = 1000 * kMs;
 // A signal is not held for longer than this, whatever uvscope is doing.
 constexpr uint64_t kLongestHoldNs = 3000 * kMs;
 
-// An interrupt cannot be withdrawn, so it checks here that its profiler still exists.
-thread_local std::unordered_set<void*> profilersOfThread;
-
 }  // namespace
 
-Profiler::Profiler(Host& host, Link& link, const Options& options, Napi::Function onStopped)
+Profiler::Profiler(Host& host, std::shared_ptr<StallWatch> watch, Link& link,
+                   const Options& options, Napi::Function onStopped)
     : host_(host),
+      watch_(std::move(watch)),
       link_(link),
-      options_(options),
-      intervalNs_(static_cast<uint64_t>(std::clamp(options.stallNs / 12.5, 0.2 * kMs, 4.0 * kMs))),
       signalNotice_(options.holdsSignals ? held_signal::Start() : -1),
       onStopped_(Napi::Persistent(onStopped)),
       wake_(this, uv_async_init, host.uv(), &CallOwner<Profiler, &Profiler::OnWake, uv_async_t>),
-      figures_(options.stallNs, options.shortestNs, host.probe().Now()),
+      figures_(host.uv(), options.shortestNs, watch_->Now()),
       chunkNs_(kFirstChunkNs),
       nextChunkNs_(NowNs() + kFirstChunkNs) {
-  const bool samples = std::isfinite(options.stallNs) && Stacks::Available();
-  if (samples) {
-    // V8's profiler would interrupt every sleep, and libuv would then count none of it.
-    uv_loop_configure(host.uv(), UV_LOOP_BLOCK_SIGNAL, SIGPROF);
-    stacks_.emplace(onStopped.Env(), intervalNs_);
-  }
-  figures_.SkipTo(NowNs());
-  host_.sleep().WatchSignals();
-  host_.sleep().ExpectSampling();
-  host_.probe().AddSink(*this);
-  profilersOfThread.insert(this);
-  watchdog_ =
-      std::thread(&Profiler::Watch, this, samples ? Engine::Get().currentIsolate() : nullptr);
+  watch_->set_tap(this);
+  thread_ = std::thread(&Profiler::TakeOrders, this);
 }
 
 Profiler::~Profiler() {
   End("terminated");
-  profilersOfThread.erase(this);
-  host_.probe().RemoveSink(*this);
+  watch_->set_tap(nullptr);
   quitting_ = true;
-  watchdog_.join();
+  link_.StopListening();
+  thread_.join();
 }
 
-Entry Profiler::Now() {
-  return {figures_.spans().open().position, NowNs(), host_.sleep().SleptNs()};
-}
-
-void Profiler::OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) {
+void Profiler::OnEntry(const Entry& entry, const Stretches::Move* move, bool found) {
   const std::lock_guard lock(mutex_);
   if (stage_ == Stage::kEnded) return;
-  figures_.OnEntry({position, timeNs, sleptNs});
-  const Spans& spans = figures_.spans();
-  if (timeNs < nextChunkNs_ && spans.stalls().empty() && spans.count() < kMostSpansInChunk) return;
+  if (const uint64_t ns = watch_->TakeBetweenTasksNs()) figures_.LeaveOut(ns);
+  figures_.OnEntry(entry, move, found);
+  found_ = found_ || found;
+  if (found || (entry.timeNs < nextChunkNs_ && figures_.spanCount() < kMostSpansInChunk)) return;
   Report(nullptr, true);
-  chunkNs_ = std::min(2 * chunkNs_, kLongestChunkNs);
-  nextChunkNs_ = timeNs + chunkNs_;
-  figures_.SkipTo(NowNs());
+}
+
+void Profiler::LeaveOutStartup(double ns) {
+  const std::lock_guard lock(mutex_);
+  figures_.LeaveOutOfLast(static_cast<uint64_t>(ns));
+}
+
+// The agent has just sent the findings, if there were any. The figures that hold them follow.
+void Profiler::LeaveOut(uint64_t ns) {
+  const std::lock_guard lock(mutex_);
+  figures_.LeaveOut(ns);
+  if (found_ && stage_ != Stage::kEnded) Report(nullptr, true);
 }
 
 // `end` says why this is the last chunk, and is null if it is not.
 void Profiler::Report(const char* end, bool onLoopsThread) {
+  const uint64_t fromNs = NowNs();
   Json json;
   json.Add("type", "chunk").Add("exact", host_.IsExact());
+  if (end != nullptr) watch_->Finish(std::string_view(end) != "exit", onLoopsThread);
+  const Entry now = watch_->Now();
+  if (onLoopsThread) figures_.Refresh(now);
   if (end != nullptr) {
     // If the loop never comes round, this is all that can be known of what keeps it alive.
     if (onLoopsThread && stage_ == Stage::kStopWanted) {
@@ -91,20 +87,24 @@ void Profiler::Report(const char* end, bool onLoopsThread) {
     stage_ = Stage::kEnded;
     if (signalNotice_ >= 0) held_signal::Stop();
     AnnounceSignal();
-    const Entry now = Now();
-    json.Add("end", end);
-    figures_.OnEntry({{Phase::kUnknown, now.position.iteration}, now.timeNs, now.sleptNs});
+    json.Add("end", end).AddJson("findings", watch_->TakeLast());
+    figures_.LeaveOut(watch_->TakeBetweenTasksNs());
+    figures_.OnEntry({{Phase::kUnknown, now.position.iteration}, now.timeNs, now.sleptNs}, nullptr,
+                     false);
   }
-  json.Add("atNs", figures_.spans().open().timeNs);
-  if (onLoopsThread && stacks_) stacks_->Take(figures_.spans().stalls(), end != nullptr, json);
+  json.Add("atNs", now.timeNs).Add("startedNs", watch_->startedNs());
+  json.Add("suspendedNs", watch_->suspendedNs());
   figures_.Take(json);
   link_.Send(json.Finish());
+  found_ = false;
+  chunkNs_ = std::min(2 * chunkNs_, kLongestChunkNs);
+  nextChunkNs_ = now.timeNs + chunkNs_;
+  figures_.LeaveOut(NowNs() - fromNs);
 }
 
 void Profiler::End(const char* end) {
   const std::lock_guard lock(mutex_);
   if (stage_ != Stage::kEnded) Report(end, true);
-  stacks_.reset();
 }
 
 void Profiler::OnExit() {
@@ -124,39 +124,24 @@ void Profiler::AwaitFatalSignal() {
   while (signalNotice_ >= 0 && held_signal::Current().fatal) uv_sleep(1);
 }
 
-void Profiler::OnInterrupt(void* isolate) {
-  interruptWaiting_ = false;
-  {
-    const std::lock_guard lock(mutex_);
-    if (stage_ == Stage::kEnded) return;
-    const Entry now = Now();
-    const uint64_t workNs = figures_.OpenWorkNs(now);
-    if (workNs >= intervalNs_) {
-      const Engine& engine = Engine::Get();
-      figures_.jobs().Note(
-          {host_.WhereForStall(), engine.executionAsyncId(isolate), engine.runsMicrotasks(isolate)},
-          now.timeNs - workNs, now.timeNs);
-    }
-    if (stage_ == Stage::kWatching || workNs < std::min(options_.stallNs, kLongPhaseNs)) return;
-  }
+void Profiler::OnInterrupt() {
+  if (watch_->OpenWorkNs() < std::min(watch_->thresholdNs(), kLongPhaseNs)) return;
   End("stopped");
   AwaitFatalSignal();
 }
 
-// `isolate` is null if there are to be no interrupts.
-void Profiler::Watch(void* isolate) {
+void Profiler::TakeOrders() {
+  constexpr int kBusyTimeoutMs = 4;
   pollfd sources[] = {{link_.descriptor(), POLLIN, 0}, {signalNotice_, POLLIN, 0}};
   auto& [orders, signals] = sources;
-  while (!quitting_) {
-    poll(sources, 2, static_cast<int>((intervalNs_ + kMs - 1) / kMs));
-    host_.sleep().SleptNs();  // so that a sleep which a signal cuts short has been seen
+  for (bool busy = false; !quitting_;) {
+    if (poll(sources, 2, busy ? kBusyTimeoutMs : -1) < 0) continue;
     std::optional<AgentOrder> order;
     if (orders.revents != 0 && !(order = link_.AwaitOrder())) orders.fd = -1;
     const bool abandoned = orders.fd < 0;
 
     const std::lock_guard lock(mutex_);
     const uint64_t nowNs = NowNs();
-    figures_.NoteAlive(nowNs);
     AnnounceSignal();
     const bool holds = signalAnnouncedNs_ != 0;
     if (abandoned || order == AgentOrder::kStop || (holds && held_signal::Current().fatal))
@@ -172,13 +157,11 @@ void Profiler::Watch(void* isolate) {
       // All that is left to do is to release a signal that came before the end.
       if (signalAnnouncedNs_ == 0) return;
     } else if (stage_ == Stage::kStopWanted && nowNs > stopWantedNs_ + kPatienceNs) {
-      ReportBlocked();
-    } else if (isolate != nullptr && !interruptWaiting_.exchange(true)) {
-      const auto interrupt = [](void* interrupted, void* self) {
-        if (profilersOfThread.count(self)) static_cast<Profiler*>(self)->OnInterrupt(interrupted);
-      };
-      Engine::Get().requestInterrupt(isolate, interrupt, this);
+      Report("blocked", false);
+    } else if (stage_ == Stage::kStopWanted && std::isfinite(watch_->thresholdNs())) {
+      interrupter_.Request();
     }
+    busy = stage_ != Stage::kWatching || signalAnnouncedNs_ != 0;
   }
 }
 
@@ -188,16 +171,6 @@ void Profiler::WantStop() {
   stage_ = Stage::kStopWanted;
   stopWantedNs_ = NowNs();
   uv_async_send(wake_.get());
-}
-
-void Profiler::ReportBlocked() {
-  if (host_.PhaseFromAnotherThread() == Phase::kPending) {
-    const Entry now = Now();
-    const Position pending{Phase::kPending, now.position.iteration};
-    figures_.jobs().Note({pending.Packed(), 0, false}, now.timeNs - figures_.OpenWorkNs(now),
-                         now.timeNs);
-  }
-  Report("blocked", false);
 }
 
 void Profiler::AnnounceSignal() {

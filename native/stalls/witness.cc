@@ -1,0 +1,107 @@
+#include "witness.h"
+
+#include <utility>
+
+#include "../probe/clock.h"
+
+namespace uvscope {
+
+Witness::Witness(Napi::Env env, bool wantsContexts)
+    : env_(env),
+      isolate_(Engine::Get().currentIsolate()),
+      queue_(Microtasks::Get().QueueOf(isolate_)),
+      contextSlot_(wantsContexts ? AsyncContexts::Get().SlotOf(isolate_) : nullptr),
+      contexts_(env) {}
+
+Witness::~Witness() { EndVisit(); }
+
+void Witness::Look(uint64_t nowNs, bool held) {
+  const bool inPromiseJob = Engine::Get().runsMicrotasks(isolate_);
+  jobs_.Note({inPromiseJob, Microtasks::Get().Finished(queue_), drains_, callbacks_}, nowNs);
+  if (!held) askedNs_ = nowNs;
+  if (held) heldAtNs_.push_back(nowNs);
+  if (contextSlot_ != nullptr) contextWord_ = ReadShared(contextSlot_);
+}
+
+void Witness::OnDrained(void*, void* self) { static_cast<Witness*>(self)->drains_++; }
+
+void Witness::OnInterrupt(const ScriptStack& stack, uint64_t workFromNs, uint64_t nowNs) {
+  const Engine& engine = Engine::Get();
+  // JavaScript that is running gets to an interrupt within microseconds.
+  constexpr uint64_t kPromptNs = 250000;
+  const bool late = nowNs > askedNs_ + kPromptNs;
+  // V8 would make this call after every callback, so it is asked to only for the rest of the visit.
+  if (queue_ != nullptr && !std::exchange(countsDrains_, true)) {
+    Microtasks::Get().afterDrains(isolate_, OnDrained, this);
+  }
+  // Ticks follow one another with no drain between them, but each has an async id of its own.
+  if (!engine.runsMicrotasks(isolate_)) {
+    const double asyncId = engine.executionAsyncId(isolate_);
+    if (std::exchange(asyncId_, asyncId).value_or(asyncId) != asyncId) callbacks_++;
+  }
+  places_.Note(stack, nowNs, late);
+  // After a native call the interrupt may land in the next job, and in another request's context.
+  if (!late || (contextSlot_ != nullptr && *contextSlot_ == contextWord_)) {
+    NoteContext(workFromNs, nowNs);
+  } else {
+    contextNotedNs_ = nowNs;
+  }
+  AskForSample(late ? Sampled::kLate : Sampled::kPromptly);
+}
+
+// This is the one chance to see the context while a native call is still running. And a stall that
+// is all one collection would have no stack, since V8 samples none meanwhile.
+void Witness::OnCollection(uint64_t workFromNs, uint64_t nowNs, bool full) {
+  NoteContext(workFromNs, nowNs);
+  if (full) AskForSample(Sampled::kBeforeCollection);
+}
+
+void Witness::AskForSample(Sampled how) {
+  const uint64_t fromNs = NowNs();
+  CpuProfiling::Get().SampleNow(isolate_);
+  asked_.push_back({fromNs, NowNs(), how});
+}
+
+void Witness::NoteContext(uint64_t workFromNs, uint64_t nowNs) {
+  if (contextSlot_ == nullptr) return;
+  const Napi::HandleScope scope(env_);
+  const uint64_t fromNs = std::max(workFromNs, std::exchange(contextNotedNs_, nowNs));
+  contexts_.Note(AsyncContexts::Get().current(isolate_), fromNs, nowNs);
+}
+
+void Witness::EndVisit() {
+  asyncId_.reset();
+  if (std::exchange(countsDrains_, false))
+    Microtasks::Get().stopAfterDrains(isolate_, OnDrained, this);
+}
+
+void Witness::DropUntil(uint64_t timeNs) {
+  jobs_.DropUntil(timeNs);
+  places_.DropUntil(timeNs);
+  contexts_.DropUntil(timeNs);
+  while (!asked_.empty() && asked_.front().toNs <= timeNs) asked_.pop_front();
+  while (!heldAtNs_.empty() && heldAtNs_.front() <= timeNs) heldAtNs_.pop_front();
+}
+
+Witness::Sampled Witness::HowSampled(uint64_t timeNs) const {
+  constexpr uint64_t kRoundingNs = 2000;  // V8's times are in whole microseconds
+  const auto asked = std::partition_point(asked_.begin(), asked_.end(), [&](const Asked& each) {
+    return each.toNs + kRoundingNs < timeNs;
+  });
+  if (asked == asked_.end() || timeNs + kRoundingNs < asked->fromNs) {
+    return Sampled::kByTimer;
+  }
+  return asked->how;
+}
+
+void Witness::Write(uint64_t fromNs, uint64_t toNs, Json& json) {
+  json.AddObject("jobs", [&] {
+    jobs_.Write(fromNs, toNs, json);
+    const auto isWithin = [&](uint64_t timeNs) { return fromNs <= timeNs && timeNs <= toNs; };
+    json.Add("inNativeCalls", std::count_if(heldAtNs_.begin(), heldAtNs_.end(), isWithin));
+    json.Add("countsPromiseJobs", Microtasks::Get().Counts(queue_));
+  });
+  places_.Write(fromNs, toNs, json);
+}
+
+}  // namespace uvscope
