@@ -83,10 +83,10 @@ struct MonitorHead {
   double poolWaitingNs;
 };
 
-struct Histogram {
+struct HistogramTotals {
   double totalNs;
   double maxNs;
-  double buckets[1408];
+  double empties;
 };
 
 struct RecordingHead {

@@ -1,5 +1,5 @@
 // Reads the histograms that native/probe/monitor.h counts into.
-import { CONSTANTS, STRUCTS } from './layout';
+import { CONSTANTS, readStruct, STRUCTS } from './layout';
 
 /** The percentiles are within 2%. The rest is exact. */
 export interface Latency {
@@ -17,7 +17,6 @@ export interface Histogram {
   bins: [ns: number, count: number][];
 }
 
-const { at } = STRUCTS.Histogram;
 const { Buckets: BUCKETS, BucketBits } = CONSTANTS;
 const PER_POWER = 2 ** BucketBits;
 
@@ -27,13 +26,13 @@ function middleOf(bucket: number): number {
   return droppedBits <= 0 ? bucket : (PER_POWER + (bucket % PER_POWER) + 0.5) * 2 ** droppedBits;
 }
 
-export function readHistogram(cells: Float64Array, first: number): Histogram {
-  const bins: Histogram['bins'] = [];
-  const maxNs = cells[first + at.maxNs] as number;
-  for (let bucket = 0, cell = first + at.buckets; bucket < BUCKETS; bucket++, cell++) {
-    if (cells[cell] !== 0) bins.push([middleOf(bucket), cells[cell] as number]);
+export function readHistogram(totals: Float64Array, buckets: Float64Array): Histogram {
+  const { totalNs, maxNs, empties } = readStruct(STRUCTS.HistogramTotals, totals);
+  const bins: Histogram['bins'] = empties > 0 ? [[0, empties]] : [];
+  for (let bucket = 0; bucket < BUCKETS; bucket++) {
+    if (buckets[bucket] !== 0) bins.push([middleOf(bucket), buckets[bucket] as number]);
   }
-  return { totalNs: cells[first + at.totalNs] as number, maxNs, bins };
+  return { totalNs, maxNs, bins };
 }
 
 export function including({ totalNs, maxNs, bins }: Histogram, ns: number): Histogram {

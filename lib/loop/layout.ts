@@ -53,11 +53,13 @@ function struct<Field extends string>(lengths: Record<Field, number>): Struct<Fi
 
 export const STRUCTS = {
   /**
-   * It is followed by a histogram for each phase, and then by one each for poll's sleep, the turns
-   * and the pool's waits. All but `iterations` are as of the last refresh.
+   * A monitor has a histogram for each phase, and then one each for poll's sleep, the turns and the
+   * pool's waits. The head is followed by all their totals, and then by all their buckets. All of it
+   * but `iterations` is as of the last refresh.
    */
   MonitorHead: struct({ iterations: 1, openPosition: 1, openNs: 1, poolWaitingNs: 1 }),
-  Histogram: struct({ totalNs: 1, maxNs: 1, buckets: CONSTANTS.Buckets }),
+  /** `empties` counts the durations of 0, which are in no bucket. */
+  HistogramTotals: struct({ totalNs: 1, maxNs: 1, empties: 1 }),
   /** It is followed by as many entries as fit. */
   RecordingHead: struct({ seen: 1 }),
   RecordedEntry: struct({ position: 1, timeNs: 1 }),

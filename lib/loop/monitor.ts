@@ -7,7 +7,7 @@ import {
   latencyOf,
   readHistogram,
 } from './histogram';
-import { ENUMS, readStruct, STRUCTS } from './layout';
+import { CONSTANTS, ENUMS, readStruct, STRUCTS } from './layout';
 import { PHASES, type Phase, phaseIndex } from './phase';
 import type { Watchers } from './watchers';
 
@@ -48,24 +48,29 @@ export interface Histograms {
   poolWait: Histogram;
 }
 
-const { MonitorHead, Histogram: Row } = STRUCTS;
+const { MonitorHead, HistogramTotals } = STRUCTS;
 const OTHER_ROWS = ['pollWait', 'turns', 'poolWait'] as const;
 const NOT_OPEN = ENUMS.Phase.unknown;
 
-export const MONITOR_CELLS: number =
-  MonitorHead.cells + (PHASES.length + OTHER_ROWS.length) * Row.cells;
+const ROWS = PHASES.length + OTHER_ROWS.length;
+const FIRST_BUCKET = MonitorHead.cells + ROWS * HistogramTotals.cells;
+
+export const MONITOR_CELLS: number = FIRST_BUCKET + ROWS * CONSTANTS.Buckets;
 
 function readHistograms(cells: Float64Array): Histograms {
+  const readRow = (row: number): Histogram =>
+    readHistogram(
+      cells.subarray(MonitorHead.cells + row * HistogramTotals.cells),
+      cells.subarray(FIRST_BUCKET + row * CONSTANTS.Buckets),
+    );
   const rows = <Name extends string>(
     names: readonly Name[],
     first: number,
   ): Record<Name, Histogram> =>
-    Object.fromEntries(
-      names.map((name, row) => [
-        name,
-        readHistogram(cells, MonitorHead.cells + (first + row) * Row.cells),
-      ]),
-    ) as Record<Name, Histogram>;
+    Object.fromEntries(names.map((name, row) => [name, readRow(first + row)])) as Record<
+      Name,
+      Histogram
+    >;
   const iterations = cells[MonitorHead.at.iterations] as number;
   return { iterations, phases: rows(PHASES, 0), ...rows(OTHER_ROWS, PHASES.length) };
 }

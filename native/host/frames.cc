@@ -21,10 +21,9 @@ Phase Frames::LatestPhase() const {
   return site == nullptr ? Phase::kUnknown : site->phase;
 }
 
-const Survey::Site* Frames::AtMarker(Phase phase, const void* here) {
+const Survey::Site* Frames::AtNewMarker(Phase phase, const void* here, bool inUsualRun) {
   Seen& seen = seen_[Index(phase)];
-  // Unwinding is slow. A marker at its usual depth is being called by the usual run.
-  if (seen.here != here || !frames_.back().IsLive(here)) {
+  if (!inUsualRun) {
     const std::optional<RunFrame> frame = RunFrame::Unwind();
     if (!frame) {
       trusted_ = false;
@@ -34,9 +33,9 @@ const Survey::Site* Frames::AtMarker(Phase phase, const void* here) {
     Add(*frame);
     seen.here = here;
   }
-  const uintptr_t address = frames_.back().site();
-  if (seen.site == nullptr || seen.site->address != address) seen.site = survey_.Find(address);
+  seen.site = survey_.Find(frames_.back().site());
   if (seen.site != nullptr && seen.site->phase == phase) return seen.site;
+  seen.site = nullptr;
   trusted_ = false;
   return nullptr;
 }

@@ -37,7 +37,17 @@ class Frames {
 
   // Notes the run that is calling the marker of `phase`, and returns its site. If the stack
   // disagrees with the marker, it returns null and is no longer trusted.
-  const Survey::Site* AtMarker(Phase phase, const void* here);
+  const Survey::Site* AtMarker(Phase phase, const void* here) {
+    // Unwinding is slow. A marker at its usual depth is being called by the usual run.
+    const Seen& seen = seen_[Index(phase)];
+    const bool usual = seen.here == here && frames_.back().IsLive(here);
+    if (usual && seen.site != nullptr && seen.site->address == frames_.back().site())
+      return seen.site;
+    return AtNewMarker(phase, here, usual);
+  }
+
+  // Whether the latest marker was called by Node's own run, with no other around it.
+  bool IsOnlyNodesRun() const { return frames_.size() == 1 && !frames_[0].nested && trusted(); }
 
   // Looks for Node's run without a marker's help. False unless it is found, and is the innermost.
   bool Search(const void* here);
@@ -62,6 +72,7 @@ class Frames {
 
   template <typename Visit>
   void Scan(const void* from, const uintptr_t* to, Visit visit) const;
+  const Survey::Site* AtNewMarker(Phase phase, const void* here, bool inUsualRun);
   void Add(RunFrame frame);
 
   const Survey& survey_;

@@ -23,6 +23,7 @@ Host::Host(uv_loop_t* loop, const Survey& survey)
       probe_(loop, *this, survey.timersOpenPass),
       frames_(survey),
       sleep_(loop, probe_),
+      empty_(loop),
       idle_(this, uv_idle_init, loop),
       firstPrepare_(this, uv_prepare_init, loop),
       firstCheck_(this, uv_check_init, loop),
@@ -90,6 +91,7 @@ void Host::RunEnded() {
   }
   state_ = State::kSettled;
   frames_.NoteOutsideLoop();
+  probe_.ExpectEmpty(0);
   probe_.Enter(Phase::kOutside);
   MarkNextTimers();
 }
@@ -109,7 +111,7 @@ void Host::MarkNextTimers() {
   if (beforeLastTimer_) uv_timer_start(lastTimer_.get(), CallOwner<Host, &Host::OnLastTimer>, 0, 0);
 }
 
-void Host::Observe(Phase phase) {
+inline void Host::Observe(Phase phase) {
   state_ = State::kSettled;
   if (!IsExact()) return;
   const Survey::Site* site = frames_.AtMarker(phase, __builtin_frame_address(0));
@@ -133,7 +135,11 @@ void Host::OnIdle() {
 }
 
 void Host::OnFirstPrepare() {
-  Observe(Phase::kPrepare);
+  if (empty_.AllWere() && probe_.emptyPhases() != 0) {
+    probe_.ExpectEmpty(Bit(Phase::kTimers) | Bit(Phase::kIdle) | Bit(Phase::kPrepare));
+  } else {
+    Observe(Phase::kPrepare);
+  }
   // An idle handle that a timer started has just run, with no marker before it.
   if (internals::HasIdleHandles(loop_)) probe_.Enter(Phase::kIdle);
   if (IsAttached()) probe_.Enter(Phase::kPrepare);
@@ -142,6 +148,8 @@ void Host::OnFirstPrepare() {
 void Host::BeforeSleep() {
   if (!IsAttached()) return;  // a listener has detached
   if (std::exchange(beforeLastTimer_, false)) uv_timer_stop(lastTimer_.get());
+  maySleep_ = !internals::HasIdleHandles(loop_);
+  probe_.ExpectEmpty(0);
   probe_.MoveMarkersLast();
   internals::Reorder(firstCheck_.get(), true);
 }
@@ -149,9 +157,25 @@ void Host::BeforeSleep() {
 void Host::OnFirstCheck() {
   Observe(Phase::kCheck);
   probe_.Enter(Phase::kCheck);
+  maySleep_ = true;
 }
 
-void Host::AfterCheck() { MarkNextTimers(); }
+void Host::AfterCheck() {
+  // After a nested run's last phase, the code that nested it goes on. And a listener needs markers.
+  const bool quiet = probe_.watched() && !probe_.announces() && frames_.IsOnlyNodesRun() &&
+                     empty_.AllButTimers(firstPrepare_.get(), probe_.lastPrepare());
+  if (quiet) probe_.ExpectEmpty(Bit(Phase::kClose));
+  skipsTimersMarker_ = quiet && !survey_.timersOpenPass;
+  if (!skipsTimersMarker_) MarkNextTimers();
+}
+
+// Where the survey saw a pass end with timers, nothing can come between an empty close and them.
+void Host::AfterClose() {
+  if (!skipsTimersMarker_) return;
+  if (probe_.emptyPhases() == 0) return MarkNextTimers();  // a sink has had a listener called
+  internals::Reorder(firstPrepare_.get(), true);
+  probe_.Enter(Phase::kTimers);
+}
 
 // A listener may add or remove any other, so each is looked up afresh. New ones wait for the next
 // entry.

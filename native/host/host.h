@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "../probe/probe.h"
+#include "empty_phases.h"
 #include "frames.h"
 #include "sleep_meter.h"
 
@@ -69,15 +70,17 @@ class Host final : Probe::Owner {
 
   void Announce(const Entry& entry) override;
   uint64_t SleptNs() override { return sleep_.SleptNs(); }
+  uint64_t SleptInPollNs() override { return maySleep_ ? SleptNs() : probe_.lastEntry().sleptNs; }
   void BeforeTimers() override;
   void BeforeSleep() override;
   void AfterCheck() override;
+  void AfterClose() override;
 
   void OnIdle();
   void OnFirstPrepare();
   void OnFirstCheck();
   void OnLastTimer() { beforeLastTimer_ = false; }
-  void Observe(Phase phase);
+  __attribute__((always_inline)) inline void Observe(Phase phase);
   void MarkNextTimers();
   void UpdateMask();
   Phase PhaseByMarkers() const;
@@ -87,6 +90,7 @@ class Host final : Probe::Owner {
   Probe probe_;
   Frames frames_;
   SleepMeter sleep_;
+  EmptyPhases empty_;
   Marker<uv_idle_t> idle_;
   Marker<uv_prepare_t> firstPrepare_;
   Marker<uv_check_t> firstCheck_;
@@ -97,6 +101,8 @@ class Host final : Probe::Owner {
   std::map<uint64_t, Listener> listeners_;  // by number, which is the order of their adding
   uint64_t lastListenerId_ = 0;
   bool beforeLastTimer_ = false;
+  bool skipsTimersMarker_ = false;
+  bool maySleep_ = true;  // false only in a poll that an idle handle keeps awake
   int nestedRuns_ = 0;
   unsigned announcements_ = 0;  // how many are under way; a listener may nest a run
 };

@@ -25,7 +25,7 @@ inline uint64_t NowNs() { return uv_hrtime() - kEpochNs; }
 class Clock {
  public:
 #if defined(__x86_64__)
-  uint64_t NowNs() {
+  __attribute__((always_inline)) uint64_t NowNs() {
     const uint64_t ticks = __rdtsc() - anchorTicks_;
     const uint64_t nowNs = ticks < strideTicks_ ? anchorNs_ + (ticks * nsPerTick_ >> 32) : Anchor();
     return lastNs_ = std::max(lastNs_, nowNs);
@@ -36,7 +36,7 @@ class Clock {
   static constexpr uint64_t kReadingTicks = 1 << 10;  // a slower reading was interrupted
   static constexpr uint64_t kRateNs = 1000000;        // the shortest time to measure the rate over
 
-  uint64_t Anchor() {
+  __attribute__((noinline)) uint64_t Anchor() {
     const uint64_t before = __rdtsc();
     anchorNs_ = uvscope::NowNs();
     anchorTicks_ = __rdtsc();

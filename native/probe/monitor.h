@@ -11,10 +11,15 @@ namespace uvscope {
 // them at any time, so nothing here is worked out from what a cell held before.
 class Monitor final : public Sink {
  public:
+  // The rows after those of the phases.
+  static constexpr unsigned kSleep = Index(Phase::kClose) + 1, kTurns = kSleep + 1,
+                            kPoolWait = kTurns + 1;
+
+  // The totals are together so that an iteration touches few pages.
   struct Cells {
     MonitorHead head;
-    Histogram phases[Index(Phase::kClose) + 1];
-    Histogram sleep, turns, poolWait;
+    HistogramTotals totals[kPoolWait + 1];
+    double buckets[kPoolWait + 1][kBuckets];
   };
 
   // `pool` is null for a private loop.
@@ -25,8 +30,11 @@ class Monitor final : public Sink {
         open_(now) {}
 
   void OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) override {
-    Count({position, timeNs, sleptNs});
-    if (position.phase == Phase::kPoll) TendPool(timeNs);
+    const Phase phase = open_.position.phase;
+    const bool wasEmpty = timeNs == open_.timeNs && phase != Phase::kPoll && IsInsideRun(phase);
+    if (!wasEmpty || position.phase >= Phase::kPoll) return OnOtherEntry(position, timeNs, sleptNs);
+    cells_.totals[Index(phase)].empties += 1;
+    MoveTo(position);
   }
 
   void Refresh(const Entry& now) override {
@@ -39,20 +47,21 @@ class Monitor final : public Sink {
   }
 
   // The part of OnEntry() that any thread may do.
-  void Count(const Entry& entry) {
+  __attribute__((always_inline)) void Count(const Entry& entry) {
     const Phase phase = open_.position.phase;
-    const Span span(open_, entry);
-    if (phase == Phase::kPoll) Add(cells_.sleep, span.sleptNs);
     if (IsInsideRun(phase)) {
-      Add(cells_.phases[Index(phase)], span.workNs);
+      const Span span(open_, entry);
+      if (phase == Phase::kPoll) Add(kSleep, span.sleptNs);
+      Add(Index(phase), span.workNs);
       turnNs_ += span.workNs;
     }
     const Phase next = entry.position.phase;
     if (next == Phase::kPoll || (!IsInsideRun(next) && turnNs_ != 0)) {
-      Add(cells_.turns, std::exchange(turnNs_, 0));
+      Add(kTurns, std::exchange(turnNs_, 0));
     }
-    if (entry.position.iteration != open_.position.iteration) cells_.head.iterations += 1;
-    open_ = entry;
+    MoveTo(entry.position);
+    open_.timeNs = entry.timeNs;
+    open_.sleptNs = entry.sleptNs;
   }
 
   void TendPool(uint64_t timeNs) {
@@ -65,18 +74,34 @@ class Monitor final : public Sink {
   void LeaveOut(uint64_t ns) { open_.timeNs += ns; }
 
  private:
+  // It is apart so that the entries after empty phases, which are most, save no registers.
+  __attribute__((noinline)) void OnOtherEntry(Position position, uint64_t timeNs,
+                                              uint64_t sleptNs) {
+    Count({position, timeNs, sleptNs});
+    if (position.phase == Phase::kPoll) TendPool(timeNs);
+  }
+
+  void MoveTo(Position position) {
+    open_.position.phase = position.phase;
+    if (position.iteration == open_.position.iteration) return;
+    open_.position.iteration = position.iteration;
+    cells_.head.iterations += 1;
+  }
+
   // A duration's bucket is chosen by its highest set bit and the kBucketBits below that one.
-  static void Add(Histogram& histogram, uint64_t ns) {
+  __attribute__((always_inline)) void Add(unsigned row, uint64_t ns) {
+    HistogramTotals& totals = cells_.totals[row];
+    if (ns == 0) return void(totals.empties += 1);
     constexpr uint64_t kPerPower = 1 << kBucketBits;
     const unsigned droppedBits = 63 - kBucketBits - __builtin_clzll(ns | kPerPower);
     const size_t bucket = kPerPower * droppedBits + (ns >> droppedBits);
-    histogram.totalNs += ToCell(ns);
-    histogram.maxNs = std::max(histogram.maxNs, ToCell(ns));
-    histogram.buckets[std::min(bucket, kBuckets - 1)] += 1;
+    totals.totalNs += ToCell(ns);
+    if (ToCell(ns) > totals.maxNs) totals.maxNs = ToCell(ns);
+    cells_.buckets[row][std::min(bucket, kBuckets - 1)] += 1;
   }
 
   void ReadPool() {
-    while (poolSamples_ != pool_->count()) Add(cells_.poolWait, pool_->WaitNs(poolSamples_++));
+    while (poolSamples_ != pool_->count()) Add(kPoolWait, pool_->WaitNs(poolSamples_++));
   }
 
   Cells& cells_;

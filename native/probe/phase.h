@@ -8,6 +8,7 @@
 namespace uvscope {
 
 constexpr unsigned Index(Phase phase) { return static_cast<unsigned>(phase); }
+constexpr uint32_t Bit(Phase phase) { return 1u << Index(phase); }
 constexpr bool IsInsideRun(Phase phase) { return phase <= Phase::kClose; }
 
 struct Position {

@@ -31,10 +31,12 @@ void Probe::MoveMarkersLast() {
 }
 
 void Probe::MarkNextTimers() {
+  marksNextTimers_ = true;
   internals::StartTimerAt(timers_.get(), CallOwner<Probe, &Probe::OnTimers>, 0);
 }
 
 void Probe::OnTimers() {
+  marksNextTimers_ = false;
   owner_.BeforeTimers();
   Enter(Phase::kTimers);
 }
@@ -50,14 +52,7 @@ void Probe::OnLastCheck() {
   Enter(Phase::kCheck);
   owner_.AfterCheck();
   Enter(Phase::kClose);
-}
-
-void Probe::Publish(Phase previous, Position position) {
-  const uint64_t timeNs = clock_.NowNs();
-  const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptNs() : lastEntry_.sleptNs;
-  lastEntry_ = {position, timeNs, sleptNs};
-  for (Sink* sink : sinks_) sink->OnEntry(position, timeNs, sleptNs);
-  if ((mask_ >> Index(position.phase) & 1) != 0) owner_.Announce(lastEntry_);
+  owner_.AfterClose();
 }
 
 void Probe::AddSink(Sink& sink) {
@@ -79,6 +74,7 @@ void Probe::Listen(uint32_t mask) {
 }
 
 void Probe::UpdateWatched() {
+  emptyPhases_ = 0;
   if (!watched_) lastEntry_ = Now();
   const bool wasWatched = std::exchange(watched_, mask_ != 0 || !sinks_.empty());
   if (watched_ && !wasWatched) owner_.OnWatched();

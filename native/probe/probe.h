@@ -24,12 +24,16 @@ class Probe {
     virtual void Announce(const Entry& entry) = 0;
     // All the time that the loop has slept in poll.
     virtual uint64_t SleptNs() = 0;
+    // The same, asked as poll ends.
+    virtual uint64_t SleptInPollNs() { return SleptNs(); }
     // Called from the timers marker, before the entry.
     virtual void BeforeTimers() {}
     // Called after the entry to poll, just before libuv chooses how long to sleep.
     virtual void BeforeSleep() {}
     // Called from the last check handle, before the entry to close.
     virtual void AfterCheck() {}
+    // Called just after that entry.
+    virtual void AfterClose() {}
     // Called when a loop that had no listener and no sink gets one.
     virtual void OnWatched() {}
 
@@ -51,11 +55,21 @@ class Probe {
   // round that comes after poll in its pass.
   Position PositionIn(Phase phase, bool late) const;
 
+  // Says that libuv has nothing to call in the phases of `mask`, until the next call. Each is given
+  // no length, and the clock is not read again for the entry that follows it.
+  void ExpectEmpty(uint32_t mask) { emptyPhases_ = mask; }
+  uint32_t emptyPhases() const { return emptyPhases_; }
+  bool announces() const { return mask_ != 0; }
+  const uv_prepare_t* lastPrepare() const { return lastPrepare_.get(); }
+
   // Makes the next timers pass report itself. The marker is due, so it must be withdrawn before
   // poll and cannot be started from a timers pass.
   void MarkNextTimers();
-  void UnmarkNextTimers() { uv_timer_stop(timers_.get()); }
-  bool marksNextTimers() const { return uv_is_active(AsHandle(timers_.get())); }
+  void UnmarkNextTimers() {
+    if (marksNextTimers_) uv_timer_stop(timers_.get());
+    marksNextTimers_ = false;
+  }
+  bool marksNextTimers() const { return marksNextTimers_; }
   // Moves the markers behind handles that libuv was running when Start() was called.
   void MoveMarkersLast();
 
@@ -83,7 +97,7 @@ class Probe {
  private:
   enum class Stage : uint8_t { kBetweenPasses, kBeforePoll, kAfterPoll };
 
-  void Publish(Phase previous, Position position);
+  __attribute__((always_inline)) inline void Publish(Phase previous, Position position);
   void UpdateWatched();
   void OnTimers();
   void OnLastPrepare();
@@ -100,9 +114,11 @@ class Probe {
   uint64_t visit_ = 0;
   uint64_t busyIteration_ = 0;
   bool timersAreLate_ = false;
+  bool marksNextTimers_ = false;
 
   bool watched_ = false;
   uint32_t mask_ = 0;
+  uint32_t emptyPhases_ = 0;
   std::vector<Sink*> sinks_;
   Clock clock_;
   Entry lastEntry_{};
@@ -137,6 +153,16 @@ inline Position Probe::Join(Phase phase, bool late) {
   position_ = next;
   ++visit_;
   return next;
+}
+
+inline void Probe::Publish(Phase previous, Position position) {
+  const uint64_t timeNs = (emptyPhases_ & Bit(previous)) != 0 ? lastEntry_.timeNs : clock_.NowNs();
+  const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptInPollNs() : lastEntry_.sleptNs;
+  lastEntry_ = {position, timeNs, sleptNs};
+  for (Sink* sink : sinks_) sink->OnEntry(position, timeNs, sleptNs);
+  if ((mask_ & Bit(position.phase)) == 0) return;
+  emptyPhases_ = 0;
+  owner_.Announce(lastEntry_);
 }
 
 inline void Probe::Enter(Phase phase) {

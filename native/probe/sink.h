@@ -17,7 +17,7 @@ constexpr uint64_t Since(uint64_t earlierNs, uint64_t laterNs) {
 
 // The time between two entries. Sleep comes at the start of poll, before any callback.
 struct Span {
-  Span(const Entry& from, const Entry& to)
+  __attribute__((always_inline)) Span(const Entry& from, const Entry& to)
       : sleptNs(std::min(Since(from.sleptNs, to.sleptNs), Since(from.timeNs, to.timeNs))),
         workNs(Since(from.timeNs, to.timeNs) - sleptNs) {}
   const uint64_t sleptNs;

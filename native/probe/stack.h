@@ -4,6 +4,8 @@
 // address in a fixed slot under uv_run's frame, and that address differs from phase to phase.
 // Off the targets that the tests cover, nothing here finds anything.
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -21,6 +23,12 @@ __attribute__((no_sanitize("address"))) inline uintptr_t ReadStack(const uintptr
 inline bool IsAddonFile(std::string_view path) {
   constexpr std::string_view kSuffix = ".node";
   return path.size() > kSuffix.size() && path.substr(path.size() - kSuffix.size()) == kSuffix;
+}
+
+// Slow.
+inline bool IsInAddon(const void* code) {
+  Dl_info info{};
+  return dladdr(code, &info) == 0 || info.dli_fname == nullptr || IsAddonFile(info.dli_fname);
 }
 
 // One call of uv_run on this thread's stack.

@@ -8,14 +8,6 @@ namespace uvscope::internals {
 
 namespace {
 
-// Calls `visit` with each structure in a list. `offset` is where their link is.
-template <typename Item, typename Field, typename Visit>
-void ForEach(const Field& list, size_t offset, Visit visit) {
-  for (Link* link = Read(list).next; static_cast<const void*>(link) != &list; link = link->next) {
-    visit(reinterpret_cast<Item*>(reinterpret_cast<char*>(link) - offset));
-  }
-}
-
 template <typename Field>
 void Unlink(Field& field) {
   Link* node = reinterpret_cast<Link*>(&field);
@@ -45,8 +37,8 @@ void* CallbackOf(const uv_handle_t* handle) {
   const auto& any = *reinterpret_cast<const uv_any_handle*>(handle);
   switch (handle->type) {
     case UV_TIMER: return reinterpret_cast<void*>(any.timer.timer_cb);
-    case UV_IDLE: return reinterpret_cast<void*>(any.idle.idle_cb);
-    case UV_PREPARE: return reinterpret_cast<void*>(any.prepare.prepare_cb);
+    case UV_IDLE: return CallbackOf(&any.idle);
+    case UV_PREPARE: return CallbackOf(&any.prepare);
     case UV_CHECK: return reinterpret_cast<void*>(any.check.check_cb);
     case UV_ASYNC: return reinterpret_cast<void*>(any.async.async_cb);
     case UV_POLL: return reinterpret_cast<void*>(any.poll.poll_cb);

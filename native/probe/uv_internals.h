@@ -5,6 +5,7 @@
 
 #include <uv.h>
 
+#include <cstddef>
 #include <cstring>
 #include <unordered_set>
 #include <vector>
@@ -30,6 +31,26 @@ bool IsLinked(const Field& field) {
   return static_cast<const void*>(Read(field).next) != &field;
 }
 
+// Calls `visit` with each structure in a list. `offset` is where their link is.
+template <typename Item, typename Field, typename Visit>
+void ForEach(const Field& list, size_t offset, Visit visit) {
+  for (Link* link = Read(list).next; static_cast<const void*>(link) != &list; link = link->next) {
+    visit(reinterpret_cast<Item*>(reinterpret_cast<char*>(link) - offset));
+  }
+}
+
+// These two visit the active handles. libuv empties the list while it runs their phase.
+template <typename Visit>
+void ForEachIdle(const uv_loop_t* loop, Visit visit) {
+  ForEach<uv_idle_t>(loop->idle_handles, offsetof(uv_idle_t, queue), visit);
+}
+template <typename Visit>
+void ForEachPrepare(const uv_loop_t* loop, Visit visit) {
+  ForEach<uv_prepare_t>(loop->prepare_handles, offsetof(uv_prepare_t, queue), visit);
+}
+
+inline bool HasClosingHandles(const uv_loop_t* loop) { return loop->closing_handles != nullptr; }
+inline bool HasPending(const uv_loop_t* loop) { return IsLinked(loop->pending_queue); }
 inline bool HasIdleHandles(const uv_loop_t* loop) { return IsLinked(loop->idle_handles); }
 
 inline bool IsInPendingQueue(const uv_pipe_t* pipe) {
@@ -56,6 +77,18 @@ void Reorder(T* handle, bool toFront) {
 
 inline uint64_t DeadlineMs(const uv_timer_t* timer) { return timer->timeout; }
 
+// uv_now, without the call.
+inline uint64_t NowMs(const uv_loop_t* loop) { return loop->time; }
+
+// That of the timer which is due first. A timer's place in the heap is the three pointers before
+// its deadline, a field whose name differs between releases.
+inline uint64_t NextDeadlineMs(const uv_loop_t* loop) {
+  const auto* node = static_cast<const char*>(loop->timer_heap.min);
+  if (node == nullptr) return UINT64_MAX;
+  constexpr size_t kNodeOffset = offsetof(uv_timer_t, timeout) - 3 * sizeof(void*);
+  return DeadlineMs(reinterpret_cast<const uv_timer_t*>(node - kNodeOffset));
+}
+
 // Starts a timer at a reading of the loop's clock, which may be in the past. Timers run in the
 // order of their deadlines, so one at 0 runs before every other.
 inline void StartTimerAt(uv_timer_t* timer, uv_timer_cb callback, uint64_t deadlineMs) {
@@ -77,6 +110,10 @@ inline unsigned ActiveRequests(const uv_loop_t* loop) { return loop->active_reqs
 // The function that a timer, idle, prepare, check, async or poll handle calls. Null for other
 // types.
 void* CallbackOf(const uv_handle_t* handle);
+inline void* CallbackOf(const uv_idle_t* idle) { return reinterpret_cast<void*>(idle->idle_cb); }
+inline void* CallbackOf(const uv_prepare_t* prepare) {
+  return reinterpret_cast<void*>(prepare->prepare_cb);
+}
 
 // Adds the connect, write, shutdown and send requests of a handle that have yet to be called back.
 void AddRequestsOf(uv_handle_t* handle, std::vector<const uv_req_t*>& requests);

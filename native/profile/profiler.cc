@@ -100,6 +100,7 @@ void Profiler::Report(const char* end, bool onLoopsThread) {
   chunkNs_ = std::min(2 * chunkNs_, kLongestChunkNs);
   nextChunkNs_ = now.timeNs + chunkNs_;
   figures_.LeaveOut(NowNs() - fromNs);
+  if (onLoopsThread) host_.probe().ExpectEmpty(0);
 }
 
 void Profiler::End(const char* end) {

@@ -86,9 +86,10 @@ Stretches::Visit StallWatch::VisitUntil(const Entry& now) {
 }
 
 void StallWatch::OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) {
-  if (Since(Open().timeNs, timeNs) >= Watchdog::kLongestWaitNs) watchdog_.CatchUp();
+  const Entry open = Open();
+  if (Since(open.timeNs, timeNs) >= Watchdog::kLongestWaitNs) watchdog_.CatchUp();
   const Entry entry{position, timeNs, sleptNs + watchdog_.unmeteredNs()};
-  const Span span(Open(), entry);
+  const Span span(open, entry);
   std::optional<Stretches::Move> move;
   const bool spinIsDue = spin_ && spin_->OnEntry(entry);
   const bool slow = span.workNs >= longNs_ || timeNs >= nextPartNs_ || spinIsDue;
@@ -113,6 +114,7 @@ bool StallWatch::EndLongVisit(const Entry& entry, bool spinIsDue,
     Collect(visit, Ending::kEnded);
     AskForDelivery();
     stretches_->StartAt(NowNs());
+    host_.probe().ExpectEmpty(0);
     if (spin_) spin_->LeaveOut(Since(entry.timeNs, NowNs()));
   }
   SetOpen(entry);  // before the watchdog can look at the visit again
