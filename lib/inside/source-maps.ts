@@ -1,4 +1,4 @@
-import { findSourceMap, SourceMap, type SourceMapping } from 'node:module';
+import { findSourceMap, SourceMap, type SourceMapPayload, type SourceMapping } from 'node:module';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { unescape as decodeEscapes } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
@@ -56,10 +56,29 @@ function attempt<Result>(work: () => Result): Result | undefined {
   }
 }
 
-function parse({ read, folder, code }: MapFile): Mapped {
-  const payload = JSON.parse(read());
+type Payload = SourceMapPayload & { sections?: { map: Payload }[] };
+
+/** Node reads on past a last segment that has one field, and gives it the source of the one before. */
+function terminated(payload: Payload): Payload {
+  const sections = payload.sections?.map((section) => ({
+    ...section,
+    map: terminated(section.map),
+  }));
+  return sections ? { ...payload, sections } : { ...payload, mappings: `${payload.mappings};` };
+}
+
+function fromPayload(payload: Payload, folder: string, code?: Buffer): Mapped {
   const root = String(payload.sourceRoot ?? '').replace(/[^/]$/, '$&/');
-  return { map: new SourceMap(payload), root, folder, lines: code ? String(code).split('\n') : [] };
+  return {
+    map: new SourceMap(terminated(payload)),
+    root,
+    folder,
+    lines: code ? String(code).split('\n') : [],
+  };
+}
+
+function parse({ read, folder, code }: MapFile): Mapped {
+  return fromPayload(JSON.parse(read()), folder, code);
 }
 
 /** The map that Node has for code that a loader, such as tsx, has compiled in this thread. */
@@ -189,7 +208,7 @@ export class SourceMaps {
     const isSaved = learnt !== undefined && onDisk?.code?.includes(learnt);
     if (learnt !== undefined && !isSaved) return parse(mapAt(learnt, file));
     const map = nodesMap(url);
-    if (map) return { map, root: '', folder: dirname(file), lines: [] };
+    if (map) return fromPayload(map.payload, dirname(file));
     return onDisk && parse(onDisk);
   }
 }

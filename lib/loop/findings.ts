@@ -19,7 +19,8 @@ export interface StackNode {
   column: number;
   /** Whether it is a native function of Node's or of an addon. */
   callback: boolean;
-  /** How many of V8's samples found it running, and how many found the collector running for it. */
+  /** How many of V8's samples found it running, and how many found the collector running for it.
+   * One that was taken at the calm pace counts as several. */
   samples: number;
   collecting: number;
   /** How many prompt interrupts found it running. */
@@ -68,6 +69,9 @@ export interface InlineMap {
 
 export interface Notes {
   jobs: JobTimes;
+  /** The collector's pauses are timed. Its incremental steps are counted in samples. */
+  pausedNs: number;
+  collectorSteps: number;
   places: SeenPlace[];
   /** Each is given once. */
   maps: InlineMap[];

@@ -126,11 +126,11 @@ export class Collector {
     };
   }
 
-  /** The threads that were in a stall when uvscope stopped them, and never came out of it. */
+  /** The threads that were in a long visit when uvscope stopped them, and never came out of it. */
   stuckThreads({ threads }: Cast): Thread[] {
     return threads.filter(
       (thread) =>
-        !thread.launcher && this.#records.get(thread)?.stuck && !this.#alive.turned(thread),
+        !thread.launcher && this.#records.get(thread)?.wasCutShort && !this.#alive.turned(thread),
     );
   }
 
@@ -152,6 +152,7 @@ export class Collector {
   #addWork(work: Work, record: ThreadRecord): void {
     const { thread, offsetNs, handedOverNs = Infinity } = record.peer;
     if (loadingNs(work, thread.script) > 0) record.loadedNs = work.fromNs + work.lengthNs;
+    record.wasCutShort ||= work.stuck;
     if (!isStall(work, this.#config.stallNs, thread.script)) return;
     const stall = toStall(work, thread, offsetNs, this.#maps);
     record.addStall(stall);

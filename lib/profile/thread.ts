@@ -54,6 +54,8 @@ export class ThreadRecord {
   spinning: Spinning | null = null;
   longest: Stall | undefined;
   stuck: Stall | undefined;
+  /** Whether it was at work in one phase when it was stopped, even for less than a stall. */
+  wasCutShort: boolean = false;
   #figures: LoopFigures = noFigures();
 
   constructor(peer: Peer) {

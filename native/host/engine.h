@@ -215,6 +215,12 @@ struct StackSampling : Exported {
   void (*beforeCollections)(void*, OnCollection*, void*, int) =
       Find<void(void*, OnCollection*, void*, int)>(
           "_ZN2v87Isolate21AddGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_");
+  void (*afterCollections)(void*, OnCollection*, void*, int) =
+      Find<void(void*, OnCollection*, void*, int)>(
+          "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_S2_");
+  void (*stopAfterCollections)(void*, OnCollection*, void*) =
+      Find<void(void*, OnCollection*, void*)>(
+          "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_");
   void (*stopBeforeCollections)(void*, OnCollection*, void*) =
       Find<void(void*, OnCollection*, void*)>(
           "_ZN2v87Isolate24RemoveGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_");

@@ -21,21 +21,21 @@ int CallTree::Find(const V8Node* node) {
   return inPart_[node] = entry->second;
 }
 
-int CallTree::Tally(const V8Node* node, unsigned Node::*count) {
-  const int index = Find(node);
-  if (index >= 0) nodes_[index].*count += 1;
-  return index;
+void CallTree::AddInterrupt(const Sampler::Sample& sample) {
+  if (const int index = Find(sample.node); index >= 0) nodes_[index].interrupts++;
 }
 
 // V8 takes no stack during a collection, so that time is laid at the code that was running around
 // it.
 void CallTree::AddSample(const Sampler::Sample& sample) {
   if (sample.state == CpuProfiling::kCollecting) {
-    (lastInScript_ < 0 ? collectingBefore_ : nodes_[lastInScript_].collecting)++;
+    (lastInScript_ < 0 ? collectingBefore_ : nodes_[lastInScript_].collecting) += sample.weight;
     return;
   }
-  const int index = Tally(sample.node, &Node::samples);
+  const int index = Find(sample.node);
   if (index < 0) return;
+  nodes_[index].samples += sample.weight;
+  nodes_[index].weightInPart += sample.weight;
   nodes_[index].samplesInPart++;
   NoteStack(sample);
 }
@@ -59,6 +59,7 @@ void CallTree::EndPart() {
   for (const auto& [v8Node, index] : std::exchange(inPart_, {})) {
     Node& node = nodes_[index];
     const int own = static_cast<int>(std::exchange(node.samplesInPart, 0));
+    const int weight = static_cast<int>(std::exchange(node.weightInPart, 0));
     if (own == 0) continue;
     std::map<int, int> ticks;
     int others = -own;
@@ -67,7 +68,7 @@ void CallTree::EndPart() {
       others += count;
     }
     for (const auto& [line, count] : ticks) {
-      if (count > others) node.lineTicks[line] += count - std::max(others, 0);
+      if (count > others) node.lineTicks[line] += weight * (count - std::max(others, 0)) / own;
     }
   }
 }

@@ -19,7 +19,7 @@ class CallTree {
 
   void AddSample(const Sampler::Sample& sample);
   // For a sample that an interrupt asked for.
-  void AddInterrupt(const Sampler::Sample& sample) { Tally(sample.node, &Node::interrupts); }
+  void AddInterrupt(const Sampler::Sample& sample);
   // For a sample that only says which code a collection is about to interrupt.
   void NoteStack(const Sampler::Sample& sample);
   // Must be called before the part that the samples came from is destroyed.
@@ -36,12 +36,11 @@ class CallTree {
     int script, line, column;
     bool callback;
     unsigned samples = 0, collecting = 0, interrupts = 0;
-    unsigned samplesInPart = 0;
+    unsigned samplesInPart = 0, weightInPart = 0;
     std::map<int, int> lineTicks{};
   };
 
   int Find(const V8Node* node);
-  int Tally(const V8Node* node, unsigned Node::*count);
 
   std::vector<Node> nodes_;  // each after its caller
   std::map<std::tuple<int, int, int, int, std::string>, int> byIdentity_;

@@ -13,20 +13,23 @@ namespace uvscope {
 // be used in an interrupt and while a worker is being terminated.
 //
 // It is the only way to see what called a native function that is still running: an interrupt
-// waits for that to return.
+// waits for that to return. So it must always run, but each sample wakes a thread and signals
+// another. It samples seldom until it is told to be alert.
 class Sampler {
  public:
   struct Sample {
     const CpuProfiling::Node* node;
     uint64_t timeNs;
-    uint16_t state;  // one of CpuProfiling's
+    uint16_t state;   // one of CpuProfiling's
+    unsigned weight;  // how many of the alert intervals it stands for
   };
 
   // The samples of one stretch of time. Their nodes last as long as it does.
   class Part {
    public:
-    Part(CpuProfiling::Profile* profile, int64_t offsetNs)
-        : profile_(profile), offsetNs_(offsetNs) {}
+    Part() = default;
+    Part(CpuProfiling::Profile* profile, int64_t offsetNs, unsigned weight)
+        : profile_(profile), offsetNs_(offsetNs), weight_(weight) {}
     ~Part();
     Part(const Part&) = delete;
     Part& operator=(const Part&) = delete;
@@ -35,30 +38,36 @@ class Sampler {
     std::vector<Sample> Since(uint64_t fromNs) const;
 
    private:
-    CpuProfiling::Profile* const profile_;
-    const int64_t offsetNs_;  // what V8's clock lacks of ours
+    CpuProfiling::Profile* const profile_ = nullptr;
+    const int64_t offsetNs_ = 0;  // what V8's clock lacks of ours
+    const unsigned weight_ = 1;
   };
 
   static bool Available();
 
-  // Starting walks the whole heap. With `rescuable`, TakeLast() may be called from another thread.
+  // `intervalNs` is the alert one. Starting walks the whole heap. With `rescuable`, TakeLast() may
+  // be called from another thread.
   Sampler(Napi::Env env, uv_loop_t* loop, uint64_t intervalNs, bool rescuable);
   ~Sampler();
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
 
   // Ends the running part and starts the next.
-  Part Take();
+  Part Take(bool alert);
+  bool alert() const { return weight_ == 1; }
   // After this only the destructor may be called.
   Part TakeLast();
 
  private:
   CpuProfiling::Id Start(bool keepsSamples);
-  Part Stop(CpuProfiling::Id id);
+  Part Stop(CpuProfiling::Id id, unsigned weight);
+  void SetPace(unsigned weight);
 
   const Napi::Env env_;
   uv_loop_t* const loop_;
   CpuProfiling::Profiler* const profiler_;
+  const uint64_t intervalNs_;
+  unsigned weight_ = 1;
   unsigned starts_ = 0;
   CpuProfiling::Id part_ = 0;
   // Stopping the only running profile changes the isolate, which only its own thread may do. While

@@ -35,12 +35,15 @@ StallWatch::StallWatch(Host& host, const Options& options, Napi::Function onFoun
     witness_.emplace(onFound.Env(), options.contexts);
     StackSampling::Get().beforeCollections(Engine::Get().currentIsolate(), OnCollection, this,
                                            StackSampling::kEveryCollection);
+    StackSampling::Get().afterCollections(Engine::Get().currentIsolate(), OnCollected, this,
+                                          StackSampling::kEveryCollection);
   }
   stretches_.emplace(witness_ ? &*witness_ : nullptr, intervalNs_, options.threadId != 0);
   const Entry now = host_.probe().Now();
   SetOpen(now);
   if (finds && options.forAgent) spin_.emplace(now);
   ownWorkFromNs_ = now.timeNs;
+  nextPartNs_ = now.timeNs + kPartNs;
   watching_ = false;
   watchesOfThread.insert(this);
   host_.probe().AddSink(*this);
@@ -55,6 +58,7 @@ StallWatch::~StallWatch() {
   host_.StopListening(listener_);
   if (!witness_) return;
   StackSampling::Get().stopBeforeCollections(Engine::Get().currentIsolate(), OnCollection, this);
+  StackSampling::Get().stopAfterCollections(Engine::Get().currentIsolate(), OnCollected, this);
 }
 
 // The time is written first and read last. Another thread that gets parts of two entries then has
@@ -122,9 +126,11 @@ bool StallWatch::EndLongVisit(const Entry& entry, bool spinIsDue,
 }
 
 void StallWatch::Collect(const Stretches::Visit& visit, Ending ending, bool fromOutside) {
-  const Sampler::Part part = !sampler_     ? Sampler::Part(nullptr, 0)
+  // Long visits come in spells, and a change of pace costs more than a few samples do.
+  const bool alert = lookedNs_ != 0 && visit.now.timeNs < lookedNs_ + kPartNs / 2;
+  const Sampler::Part part = !sampler_     ? Sampler::Part()
                              : fromOutside ? sampler_->TakeLast()
-                                           : sampler_->Take();
+                                           : sampler_->Take(alert);
   // A new part opens with a sample of the stack that started it, which shows no work.
   stretches_->Collect(visit, part, std::exchange(partFromNs_, NowNs()), ending);
   if (ending != Ending::kGoesOn) betweenTasksNs_ += stretches_->TakeBetweenTasksNs(visit);
@@ -143,7 +149,8 @@ uint64_t StallWatch::Look() {
   if (finished_ || !watching_ || !std::isfinite(options_.thresholdNs)) return longNs_;
   // A worker that waits for a task is left in peace until the task could be a stall.
   const uint64_t quietNs = longNs_ * (stretches_->IsWaiting(visit.entry) ? 3 : 1);
-  if (ageNs < quietNs) return std::max(quietNs - ageNs, intervalNs_);
+  const bool calm = sampler_ && !sampler_->alert();
+  if (ageNs < quietNs) return std::max(quietNs + (calm ? longNs_ : 0) - ageNs, intervalNs_);
 
   const Phase entered = visit.entry.position.phase;
   const Stretches::Move* move = stretches_->MoveIn(visit.entry);
@@ -187,7 +194,7 @@ void StallWatch::OnInterrupt() {
   // Only the samples say whether a worker has gone back to waiting for a task.
   const bool mayWait =
       options_.threadId != 0 && (nowNs >= partFromNs_ + 3 * longNs_ || alarm_.WantsStack(fromNs));
-  if (mayWait || nowNs >= nextPartNs_) {
+  if (mayWait || nowNs >= nextPartNs_ || !sampler_->alert()) {
     const size_t before = stretches_->count();
     Collect(visit, Ending::kGoesOn);
     AskForDelivery();
@@ -215,12 +222,17 @@ void StallWatch::NoteMove(const Stretches::Visit& visit) {
 
 void StallWatch::OnCollection(void*, int type, int, void* data) {
   auto& self = *static_cast<StallWatch*>(data);
-  const bool full = type == StackSampling::kFullCollection;
-  if (!full && !(self.options_.contexts && self.interrupter_.pending())) return;
+  const Lock lock(self.mutex_);
+  if (self.finished_ || !self.watching_) return;
+  self.witness_->OnCollection(NowNs(), type == StackSampling::kFullCollection);
+}
+
+void StallWatch::OnCollected(void*, int, int, void* data) {
+  auto& self = *static_cast<StallWatch*>(data);
   const Lock lock(self.mutex_);
   if (self.finished_ || !self.watching_) return;
   const Stretches::Visit visit = self.VisitUntil(self.Now());
-  self.witness_->OnCollection(self.stretches_->FromNs(visit), visit.now.timeNs, full);
+  self.witness_->OnCollected(self.stretches_->FromNs(visit), visit.now.timeNs);
 }
 
 void StallWatch::AskForDelivery() {
@@ -289,7 +301,7 @@ napi_value StallWatch::TakeContexts() {
 
 void StallWatch::Finish(bool cutShort, bool onLoopsThread) {
   const Lock lock(mutex_);
-  if (std::exchange(finished_, true) || !watching_) return;
+  if (std::exchange(finished_, true) || !watching_ || !std::isfinite(options_.thresholdNs)) return;
   Collect(VisitUntil(Now()), cutShort ? Ending::kCutShort : Ending::kEnded, !onLoopsThread);
   if (onLoopsThread) sampler_.reset();
 }

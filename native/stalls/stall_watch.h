@@ -83,6 +83,7 @@ class StallWatch final : Sink {
   void OnInterrupt();
   void NoteMove(const Stretches::Visit& visit);
   static void OnCollection(void* isolate, int type, int flags, void* self);
+  static void OnCollected(void* isolate, int type, int flags, void* self);
   static void DeliverBetweenTasks(void*);
   void AskForDelivery();
 
@@ -96,7 +97,7 @@ class StallWatch final : Sink {
 
   Host& host_;
   const Options options_;
-  const uint64_t intervalNs_;  // between samples
+  const uint64_t intervalNs_;  // between samples, while the sampler is alert
   const uint64_t longNs_;      // how long a visit works before the watchdog takes notes of it
   const Napi::FunctionReference onFound_;
   Tap* tap_ = nullptr;

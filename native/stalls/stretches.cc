@@ -1,5 +1,6 @@
 #include "stretches.h"
 
+#include <cmath>
 #include <string_view>
 
 namespace uvscope {
@@ -26,12 +27,12 @@ void Stretches::Collect(const Visit& visit, const Sampler::Part& part, uint64_t 
     position_ = visit.entry.position;
     moved_ = waiting_ = waited_ = false;
     stacks_ = {};
+    collectorSteps_ = 0;
     workedUntilNs_ = longestNs_ = 0;
   }
   // The signal that was blocked during a sleep is delivered as that ends, and shows no work.
   const uint64_t wokeNs = visit.entry.timeNs + Span(visit.entry, visit.now).sleptNs;
-  for (const Sampler::Sample& sample :
-       part.Since(std::max({sinceNs, cutNs_, visit.entry.timeNs}))) {
+  for (Sampler::Sample sample : part.Since(std::max({sinceNs, cutNs_, visit.entry.timeNs}))) {
     if (sample.timeNs > visit.now.timeNs) break;
     ApplyMove(visit, sample.timeNs);
     const Witness::Sampled how = witness_->HowSampled(sample.timeNs);
@@ -45,9 +46,16 @@ void Stretches::Collect(const Visit& visit, const Sampler::Part& part, uint64_t 
       waited_ = true;
     } else if (sample.timeNs > wokeNs + intervalNs_ / 2 ||
                sample.state == CpuProfiling::kCollecting || CallTree::HasScript(sample)) {
-      if (std::exchange(waiting_, false)) cutNs_ = std::max(cutNs_, sample.timeNs - intervalNs_);
+      if (std::exchange(waiting_, false))
+        cutNs_ = std::max(cutNs_, sample.timeNs - sample.weight * intervalNs_);
       workedUntilNs_ = sample.timeNs;
+      // It cannot stand for time before the stretch.
+      sample.weight =
+          std::min<uint64_t>(sample.weight, 1 + Since(FromNs(visit), sample.timeNs) / intervalNs_);
       stacks_.AddSample(sample);
+      const bool isStep =
+          sample.state == CpuProfiling::kCollecting && !witness_->WasPaused(sample.timeNs);
+      if (isStep) collectorSteps_ += sample.weight;
     }
   }
   ApplyMove(visit, visit.now.timeNs);
@@ -68,7 +76,9 @@ void Stretches::ApplyMove(const Visit& visit, uint64_t untilNs) {
 void Stretches::End(const Visit& visit, uint64_t toNs, bool stuck) {
   const uint64_t fromNs = FromNs(visit);
   longestNs_ = std::max(longestNs_, Since(fromNs, toNs));
-  if (Since(fromNs, toNs) >= visit.notableNs) {
+  // A thread that never comes out of a phase is stuck, however long a stall must be.
+  constexpr double kLongNs = 100e6;
+  if (Since(fromNs, toNs) >= std::min(visit.notableNs, stuck ? kLongNs : HUGE_VAL)) {
     Json json;
     json.Add("kind", "work").Add("position", position_.Packed()).Add("fromNs", fromNs);
     json.Add("lengthNs", toNs - fromNs).Add("starting", visit.starting).Add("stuck", stuck);
@@ -77,6 +87,7 @@ void Stretches::End(const Visit& visit, uint64_t toNs, bool stuck) {
     if (witness_ != nullptr) {
       json.AddObject("notes", [&] {
         witness_->Write(fromNs, toNs, json);
+        json.Add("collectorSteps", collectorSteps_);
         const std::vector<Contexts::Seen> seen = witness_->contexts().Within(fromNs, toNs);
         json.AddList("contexts", seen,
                      [&](const Contexts::Seen& each) { json.Add("ns", each.ns); });
@@ -86,6 +97,7 @@ void Stretches::End(const Visit& visit, uint64_t toNs, bool stuck) {
     Add(json);
   }
   stacks_ = {};
+  collectorSteps_ = 0;
   cutNs_ = std::max(fromNs, toNs);
 }
 

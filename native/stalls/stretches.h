@@ -78,6 +78,7 @@ class Stretches {
   Position position_{};
   bool moved_ = false;
   CallTree stacks_;
+  unsigned collectorSteps_ = 0;
   uint64_t workedUntilNs_ = 0, longestNs_ = 0;
   bool waiting_ = false, waited_ = false;
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "../probe/clock.h"
+#include "../probe/sink.h"
 
 namespace uvscope {
 
@@ -49,11 +50,27 @@ void Witness::OnInterrupt(const ScriptStack& stack, uint64_t workFromNs, uint64_
   AskForSample(late ? Sampled::kLate : Sampled::kPromptly);
 }
 
-// This is the one chance to see the context while a native call is still running. And a stall that
-// is all one collection would have no stack, since V8 samples none meanwhile.
-void Witness::OnCollection(uint64_t workFromNs, uint64_t nowNs, bool full) {
-  NoteContext(workFromNs, nowNs);
+// A stall that is all one collection would have no stack, since V8 samples none meanwhile.
+void Witness::OnCollection(uint64_t nowNs, bool full) {
   if (full) AskForSample(Sampled::kBeforeCollection);
+  if (!pausedNs_) pausedNs_ = nowNs;
+}
+
+void Witness::OnCollected(uint64_t workFromNs, uint64_t nowNs) {
+  // This is the one chance to see the context while a native call is still running.
+  if (!heldAtNs_.empty() && heldAtNs_.back() >= workFromNs) NoteContext(workFromNs, nowNs);
+  // A stall of hours has more than this, and the oldest two are then made one.
+  constexpr size_t kMostPauses = 10000;
+  if (pausedNs_) pauses_.emplace_back(*std::exchange(pausedNs_, std::nullopt), nowNs);
+  if (pauses_.size() <= kMostPauses) return;
+  pauses_[1].first -= pauses_[0].second - pauses_[0].first;
+  pauses_.pop_front();
+}
+
+bool Witness::WasPaused(uint64_t timeNs) const {
+  const auto pause = std::partition_point(pauses_.begin(), pauses_.end(),
+                                          [&](const auto& each) { return each.second < timeNs; });
+  return pause != pauses_.end() && pause->first <= timeNs;
 }
 
 void Witness::AskForSample(Sampled how) {
@@ -80,6 +97,7 @@ void Witness::DropUntil(uint64_t timeNs) {
   places_.DropUntil(timeNs);
   contexts_.DropUntil(timeNs);
   while (!asked_.empty() && asked_.front().toNs <= timeNs) asked_.pop_front();
+  while (!pauses_.empty() && pauses_.front().second <= timeNs) pauses_.pop_front();
   while (!heldAtNs_.empty() && heldAtNs_.front() <= timeNs) heldAtNs_.pop_front();
 }
 
@@ -101,6 +119,10 @@ void Witness::Write(uint64_t fromNs, uint64_t toNs, Json& json) {
     json.Add("inNativeCalls", std::count_if(heldAtNs_.begin(), heldAtNs_.end(), isWithin));
     json.Add("countsPromiseJobs", Microtasks::Get().Counts(queue_));
   });
+  uint64_t pausedNs = 0;
+  for (const auto& [from, to] : pauses_)
+    pausedNs += Since(std::max(from, fromNs), std::min(to, toNs));
+  json.Add("pausedNs", pausedNs);
   places_.Write(fromNs, toNs, json);
 }
 

@@ -23,7 +23,8 @@ class Witness {
 
   // These are for the loop's thread. The visit's work began at `workFromNs`.
   void OnInterrupt(const ScriptStack& stack, uint64_t workFromNs, uint64_t nowNs);
-  void OnCollection(uint64_t workFromNs, uint64_t nowNs, bool full);
+  void OnCollection(uint64_t nowNs, bool full);
+  void OnCollected(uint64_t workFromNs, uint64_t nowNs);
   void EndVisit();
   void DropUntil(uint64_t timeNs);
 
@@ -31,6 +32,9 @@ class Witness {
   // call held up, or the start of a collection.
   enum class Sampled : uint8_t { kByTimer, kPromptly, kLate, kBeforeCollection };
   Sampled HowSampled(uint64_t timeNs) const;
+
+  // Whether the collector was timed at that moment. Its incremental steps are only sampled.
+  bool WasPaused(uint64_t timeNs) const;
 
   void Write(uint64_t fromNs, uint64_t toNs, Json& json);
   const Contexts& contexts() const { return contexts_; }
@@ -54,7 +58,9 @@ class Witness {
   Places places_;
   Contexts contexts_;
   std::deque<Asked> asked_;
-  std::deque<uint64_t> heldAtNs_;  // the looks that found an interrupt held up
+  std::deque<std::pair<uint64_t, uint64_t>> pauses_;  // each collection's start and end
+  std::optional<uint64_t> pausedNs_;                  // the start of the one that is under way
+  std::deque<uint64_t> heldAtNs_;                     // the looks that found an interrupt held up
 
   std::atomic<uint64_t> drains_{0};
   bool countsDrains_ = false;

@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { inChild, ROOT, run } from '../support/child';
-import { MISSING, newLoop, spin, uvscope } from '../support/library';
+import { inChild } from '../support/child';
+import { MISSING, newLoop, spin, TIMERS_LAST, uvscope } from '../support/library';
 
 test('its figures are those of the entries, with percentiles within 2%', () => {
   const loop = newLoop();
@@ -112,15 +111,104 @@ test('waiting for a child process is sleep, though its signal makes libuv forget
   expect(pollWait.totalNs).toBeGreaterThan(2 * phases.poll.totalNs);
 });
 
-test('the prom-client example exports the blocked phase', async () => {
-  const { stdout } = await run([join(ROOT, 'examples/prometheus.js')]);
-  const value = (series) =>
-    Number(
-      stdout
-        .split('\n')
-        .find((line) => line.startsWith(series))
-        .split(' ')[1],
-    );
-  expect(value('nodejs_loop_phase_seconds{phase="check",quantile="1"}')).toBeGreaterThan(0.0299);
-  expect(value('nodejs_loop_phase_seconds_total{phase="check"}')).toBeGreaterThan(0.0299);
+test('a visit that a reset falls in is open, and then counted whole, once', async () => {
+  const [during, after, later] = await inChild(`
+    const monitor = require(ROOT).host.monitor();
+    const scrape = () => { print(monitor.stats()); monitor.reset(); };
+    setImmediate(spin, 300);
+    setImmediate(() => { scrape(); setTimeout(() => { scrape(); setTimeout(scrape); }); });`);
+  expect([during, after, later].map(({ phases }) => phases.check.maxNs >= 300e6)).toEqual([
+    false,
+    true,
+    false,
+  ]);
+  expect([during.open.phase, during.open.durationNs >= 300e6, after.open.phase]).toEqual([
+    'check',
+    true,
+    'timers',
+  ]);
+});
+
+test('nothing is open outside a run, or once it has stopped', () => {
+  const loop = newLoop();
+  const [monitor, stopped] = [loop.monitor(), loop.monitor()];
+  const seen = [monitor.stats().open];
+  loop.setImmediate(() =>
+    seen.push(monitor.stats().open.phase, stopped.stop() ?? stopped.stats().open),
+  );
+  loop.run();
+  expect([...seen, monitor.stats().open]).toEqual([null, 'check', null, null]);
+});
+
+test('the delay is that of a random instant, however many iterations are quick', () => {
+  const loop = newLoop();
+  const [monitor, recording] = [loop.monitor(), loop.record()];
+  let n = 0;
+  const idle = loop.idle().start(() => (++n === 5000 ? idle.stop() : n % 1000 || spin(n / 40)));
+  loop.run();
+  const { entries } = recording.stop();
+  const polls = entries.filter(({ phase }) => phase === 'poll').map(({ timeNs }) => timeNs);
+  const [from, to] = [entries[0].timeNs, polls.at(-1)];
+  const delays = Array.from({ length: 2000 }, (_, i) => from + ((i + 0.5) * (to - from)) / 2000)
+    .map((instant) => polls.find((timeNs) => timeNs >= instant) - instant)
+    .sort((a, b) => a - b);
+  const { delay, phases } = monitor.stats();
+  expect(Math.abs(delay.p50Ns - delays[1000])).toBeLessThan(0.03 * phases.idle.maxNs);
+  expect(Math.abs(delay.p99Ns - delays[1980])).toBeLessThan(0.03 * phases.idle.maxNs);
+  expect(phases.idle.p99Ns).toBeLessThan(delay.p99Ns / 10);
+});
+
+test('a loop that mostly sleeps mostly has no delay', () => {
+  const loop = newLoop();
+  const monitor = loop.monitor();
+  loop.setTimeout(() => spin(20), 700);
+  loop.run();
+  const { delay } = monitor.stats();
+  expect([delay.p50Ns, delay.p99Ns > 5e6]).toEqual([0, true]);
+});
+
+test('phases with nothing to call are counted, and a slow one among them has its own time', async () => {
+  const [{ iterations, phases }] = await inChild(`
+    const monitor = require(ROOT).host.monitor();
+    let left = 3000;
+    setImmediate(function again() {
+      if (left === 2000) setTimeout(spin, 1, 200);
+      if (left === 1000) require('node:net').connect('/nonexistent').on('error', () => {}).on('close', () => spin(300));
+      if (left-- > 0) setImmediate(again);
+    });
+    process.on('exit', () => print(monitor.stats()));`);
+  expect([phases.timers.maxNs >= 200e6, phases.close.maxNs >= 300e6]).toEqual([true, true]);
+  for (const phase of ['prepare', 'poll', 'check', 'close'])
+    expect(phases[phase].count).toBe(iterations);
+  expect(phases.timers.count - iterations).toBe(TIMERS_LAST ? 1 : 0);
+});
+
+const POOL = `const monitor = require(ROOT).host.monitor();
+  const fifo = require('node:path').join(__dirname, 'fifo');
+  require('node:child_process').execFileSync('mkfifo', [fifo]);
+  // Each job holds a thread until the pipe has a writer.
+  const occupy = (jobs) => { for (let i = 0; i < jobs; i++) fs.open(fifo, 'r', () => {}); };
+  const release = () => fs.openSync(fifo, 'r+');
+  process.on('exit', () => print(monitor.stats().poolWait));`;
+
+test('poolWait shows a full pool, while it lasts and afterwards', async () => {
+  const [during, after] = await inChild(`${POOL} occupy(5);
+    setImmediate(() => setTimeout(() => { print(monitor.stats().poolWait); release(); fs.stat('.', () => {}); }, 400));`);
+  expect([during.maxNs > 390e6, after.maxNs >= during.maxNs]).toEqual([true, true]);
+});
+
+test.each([3, 4])('but not %i jobs that each have a thread', async (jobs) => {
+  const [{ maxNs }] = await inChild(`${POOL} occupy(${jobs}); setTimeout(release, 1000);`);
+  expect(maxNs).toBeLessThan(500e6);
+});
+
+test("the sampling does not fix the pool's size before the program has", async () => {
+  const [before, { maxNs, count }] = await inChild(`${POOL}
+    const pipe = require('node:child_process').spawn('sleep', ['0.3']).on('close', () => {
+      print(monitor.stats().poolWait.count);
+      process.env.UV_THREADPOOL_SIZE = '9';
+      occupy(6); setTimeout(release, 1000);
+    });
+    pipe.stdin.on('error', () => {}).write(Buffer.alloc(1e7));`);
+  expect([before, count > 0, maxNs < 500e6]).toEqual([0, true, true]);
 });

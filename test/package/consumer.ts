@@ -1,4 +1,5 @@
 // Compiled by .ci/package against the installed tarball, as CommonJS and as an ES module.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import {
   type Handle,
   host,
@@ -35,5 +36,10 @@ export async function use(): Promise<unknown[]> {
     ...host.keptAlive(),
     ...((await why('a.js')).keptAlive ?? []),
   ].map(({ site }) => site);
-  return [watching, sites, handles, pending, texts, share];
+  const context = new AsyncLocalStorage<{ url: string }>();
+  using stalls = host.onStall((stall) => [stall.context?.url, stall.site?.line], { context });
+  const poolWait: Latency = monitor.stats().poolWait;
+  // @ts-expect-error: only the host has it
+  loop.monitor().stats().poolWait;
+  return [stalls, poolWait, watching, sites, handles, pending, texts, share];
 }

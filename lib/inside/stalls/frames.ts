@@ -2,7 +2,7 @@ import type { Notes, StackNode } from '../../loop/findings';
 import { authorOf, packageIn } from '../code';
 import type { Location, Site, SourceMaps } from '../source-maps';
 import { hotPlaceOf } from './lines';
-import { isPrograms, type Stacks } from './stacks';
+import { chainOf, isPrograms, type Stacks } from './stacks';
 import { Sums } from './sums';
 
 /** A function that was running. `line` is where it is declared, and `hotLine` where it was at work. */
@@ -49,7 +49,7 @@ class Tally {
 }
 
 /** Returns each stack as the functions to be shown, leaf first. */
-function tally(stacks: Stacks): [Tally[], number][] {
+function tally(stacks: Stacks, all: StackNode[]): [Tally[], number][] {
   const functions = new Map<string, Tally>();
   const of = (node: StackNode): Tally => {
     const key = keyOf(node);
@@ -66,7 +66,10 @@ function tally(stacks: Stacks): [Tally[], number][] {
     for (const each of shown) each.total += share;
     const called = stack[stack.indexOf(nodes[0] as StackNode) - 1];
     if (called) leaf.calls.add(called.name, share);
-    const scripted = stack.filter(({ script }) => script !== 0).map(of);
+    // An interrupt sees the frames that are not shown too.
+    const scripted = chainOf(stack[0] as StackNode, all)
+      .filter(({ script }) => script !== 0)
+      .map(of);
     for (const each of shown) each.callees.add(scripted[scripted.indexOf(each) - 1], share);
     return [shown, share];
   });
@@ -132,7 +135,7 @@ export function blame(stacks: Stacks, nodes: StackNode[], maps: SourceMaps, note
     };
   };
 
-  const shown = tally(stacks);
+  const shown = tally(stacks, nodes);
   const hot = [...new Set(shown.map(([[leaf]]) => leaf as Tally))].sort((a, b) => b.self - a.self);
   const owner = findOwner(shown, isUsers);
   const chosen = choose(hot, owner, isUsers);

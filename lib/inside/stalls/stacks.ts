@@ -1,5 +1,5 @@
 // What V8's stack samples say of a stretch of time.
-import type { CallTree, StackNode } from '../../loop/findings';
+import type { CallTree, StackNode, Work } from '../../loop/findings';
 import { authorOf } from '../code';
 import { Sums } from './sums';
 
@@ -53,7 +53,11 @@ export function isInside(stack: StackNode[], nodesFunction: string): boolean {
   return stack.some(({ name, url }) => name === nodesFunction && url.startsWith('node:'));
 }
 
-export function shareCollecting({ nodes, collectingAlone }: CallTree): number {
-  const collecting = nodes.reduce((sum, node) => sum + node.collecting, collectingAlone);
-  return collecting && collecting / nodes.reduce((sum, node) => sum + node.samples, collecting);
+export function shareCollecting({ nodes, collectingAlone, notes, lengthNs }: Work): number {
+  if (!notes) return 0;
+  const all = nodes.reduce(
+    (sum, { samples, collecting }) => sum + samples + collecting,
+    collectingAlone,
+  );
+  return Math.min(1, notes.pausedNs / lengthNs + (all && notes.collectorSteps / all));
 }
