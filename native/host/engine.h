@@ -248,9 +248,10 @@ struct CpuProfiling : Exported {
     return profiling;
   }
 
+  // It walks the heap for its map of the code, and keeps that up to date even between profiles.
   Profiler* New(void* isolate) const {
-    constexpr int kDebugNaming = 1, kLazyLogging = 0;
-    return make(isolate, kDebugNaming, kLazyLogging);
+    constexpr int kDebugNaming = 1, kEagerLogging = 1;
+    return make(isolate, kDebugNaming, kEagerLogging);
   }
 
   // Adds the present stack to the running profiles. From Node 24 it takes an optional number too.

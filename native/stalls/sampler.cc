@@ -39,6 +39,12 @@ std::vector<Sampler::Sample> Sampler::Part::Since(uint64_t fromNs) const {
   return samples;
 }
 
+bool Sampler::Part::OpensBy(uint64_t timeNs) const {
+  constexpr uint64_t kRoundingNs = 2000;
+  const std::vector<Sample> samples = Since(0);
+  return !samples.empty() && samples.front().timeNs <= timeNs + kRoundingNs;
+}
+
 bool Sampler::Available() {
   return Engine::Get().found() && CpuProfiling::Get().found() && StackSampling::Get().found();
 }
@@ -47,12 +53,11 @@ Sampler::Sampler(Napi::Env env, uv_loop_t* loop, uint64_t intervalNs, bool rescu
     : env_(env),
       loop_(loop),
       profiler_(CpuProfiling::Get().New(Engine::Get().currentIsolate())),
-      intervalNs_(intervalNs) {
+      intervalNs_(intervalNs),
+      rescuable_(rescuable) {
   // The profiler's signal would end every sleep, and libuv would then count none of that time.
   if (samplersOfThread++ == 0) addedFlags = internals::BlockWhileAsleep(loop, SIGPROF);
-  SetPace(weight_);
-  part_ = Start(true);
-  if (rescuable) spare_ = Start(false);
+  Begin(1);
 }
 
 Sampler::~Sampler() {
@@ -83,19 +88,35 @@ Sampler::Part Sampler::Stop(CpuProfiling::Id id, unsigned weight) {
   return {profile, trueEndNs - endNs, weight};
 }
 
-// V8 takes the interval up as it starts a profile, by starting its sampling thread afresh.
-void Sampler::SetPace(unsigned weight) {
+// V8 takes a new interval up as it starts a profile.
+void Sampler::Begin(unsigned weight) {
+  weight_ = weight;
   CpuProfiling::Get().setIntervalUs(profiler_, static_cast<int>(weight * intervalNs_ / 1000));
+  part_ = Start(true);
+  begunNs_ = NowNs();
+  if (rescuable_) spare_ = Start(false);
 }
 
+// Under load V8's sampling thread can lose its place in the queue of samples that were asked for.
+// It then uses a whole core, and keeps every later one for good. Each part begins with such a
+// sample, so their absence shows it. Stopping all profiles makes V8 start afresh, but that is not
+// done every time: it is slower, and breaks up the allocator's memory.
 Sampler::Part Sampler::Take(bool alert) {
-  const unsigned weight = alert ? 1 : kCalmWeight;
-  SetPace(weight);
-  // Starting a profiler that has nothing running walks the whole heap again, which is a stall of
-  // its own. So the next part starts before this one stops.
-  const CpuProfiling::Id ended = std::exchange(part_, Start(true));
-  if (spare_ != 0) Stop(std::exchange(spare_, Start(false)), 0);
-  return Stop(ended, std::exchange(weight_, weight));
+  constexpr uint64_t kJammedNs = 2000000000;
+  const CpuProfiling::Id ended = part_, spare = spare_;
+  const unsigned weight = weight_, nextWeight = alert ? 1 : kCalmWeight;
+  const uint64_t begunNs = begunNs_;
+  const bool jammed = missedSinceNs_ && NowNs() > *missedSinceNs_ + kJammedNs;
+  if (!jammed) Begin(nextWeight);
+  Stop(spare, 0);
+  Part part = Stop(ended, weight);
+  if (jammed) Begin(nextWeight);
+  if (jammed || part.OpensBy(begunNs)) {
+    missedSinceNs_.reset();
+  } else if (!missedSinceNs_ && begunNs_ > begunNs + 3 * weight * intervalNs_) {
+    missedSinceNs_ = begunNs_;
+  }
+  return part;
 }
 
 Sampler::Part Sampler::TakeLast() { return Stop(std::exchange(part_, 0), weight_); }

@@ -3,6 +3,8 @@
 #include <napi.h>
 #include <uv.h>
 
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "../host/engine.h"
@@ -31,14 +33,17 @@ class Sampler {
     Part(CpuProfiling::Profile* profile, int64_t offsetNs, unsigned weight)
         : profile_(profile), offsetNs_(offsetNs), weight_(weight) {}
     ~Part();
-    Part(const Part&) = delete;
-    Part& operator=(const Part&) = delete;
+    Part(Part&& other)
+        : profile_(std::exchange(other.profile_, nullptr)),
+          offsetNs_(other.offsetNs_),
+          weight_(other.weight_) {}
 
     // In order of time.
     std::vector<Sample> Since(uint64_t fromNs) const;
+    bool OpensBy(uint64_t timeNs) const;
 
    private:
-    CpuProfiling::Profile* const profile_ = nullptr;
+    CpuProfiling::Profile* profile_ = nullptr;
     const int64_t offsetNs_ = 0;  // what V8's clock lacks of ours
     const unsigned weight_ = 1;
   };
@@ -61,14 +66,17 @@ class Sampler {
  private:
   CpuProfiling::Id Start(bool keepsSamples);
   Part Stop(CpuProfiling::Id id, unsigned weight);
-  void SetPace(unsigned weight);
+  void Begin(unsigned weight);
 
   const Napi::Env env_;
   uv_loop_t* const loop_;
   CpuProfiling::Profiler* const profiler_;
   const uint64_t intervalNs_;
+  const bool rescuable_;
   unsigned weight_ = 1;
   unsigned starts_ = 0;
+  uint64_t begunNs_ = 0;
+  std::optional<uint64_t> missedSinceNs_;  // the end of the first part to lack its opening sample
   CpuProfiling::Id part_ = 0;
   // Stopping the only running profile changes the isolate, which only its own thread may do. While
   // this one runs too, stopping the other touches nothing but V8's list of profiles, under its

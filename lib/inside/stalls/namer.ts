@@ -5,6 +5,7 @@ import { originNs } from '../../loop/clock';
 import type { InlineMap, Work } from '../../loop/findings';
 import { asOwnWork } from '../../loop/stall-watch';
 import { SourceMaps } from '../source-maps';
+import { NO_FUNCTION } from './stacks';
 import { type Stall, toStall, urlsIn } from './stalls';
 
 /** What namer-thread.ts is sent. It answers with the stall. */
@@ -18,6 +19,27 @@ export interface Naming {
 /** Source maps of this size take a millisecond or two to read. */
 const QUICK_BYTES = 30_000;
 
+/** Naming this at the start compiles the code, which would otherwise add 3 ms to the first stall. */
+const REHEARSAL: Work = {
+  ...{
+    kind: 'work',
+    position: 0,
+    fromNs: 0,
+    lengthNs: 1,
+    starting: false,
+    stuck: false,
+    collectingAlone: 0,
+  },
+  nodes: [{ ...NO_FUNCTION, url: __filename, script: 1, samples: 1 }],
+  notes: {
+    ...{ pausedNs: 0, collectorSteps: 0, places: [], maps: [], contexts: [] },
+    jobs: {
+      ...{ readings: 2, inPromiseJobs: 0, inNativeCalls: 0, countsPromiseJobs: true },
+      ...{ longestCallbackNs: 0, longestPromiseJobNs: 0, longestDrainNs: 0 },
+    },
+  },
+};
+
 /**
  * Turns work into stalls, in order. Reading a bundle's source map would be a long stall itself, so
  * that is left to a worker, which keeps nothing alive and ends when it has been idle for a while.
@@ -29,6 +51,11 @@ export class Namer {
   /** Those that the worker has yet to answer. */
   readonly #waiting: [Naming, (stall: Stall) => void][] = [];
   #worker: Worker | undefined;
+
+  constructor() {
+    this.#maps.bytesToLoad(__filename);
+    this.#nameHere(REHEARSAL);
+  }
 
   learn(maps: readonly InlineMap[]): void {
     this.#maps.learn(maps);
