@@ -64,7 +64,9 @@ function terminated(payload: Payload): Payload {
     ...section,
     map: terminated(section.map),
   }));
-  return sections ? { ...payload, sections } : { ...payload, mappings: `${payload.mappings};` };
+  return sections
+    ? { ...payload, sections }
+    : { ...payload, mappings: payload.mappings.concat(';') };
 }
 
 function fromPayload(payload: Payload, folder: string, code?: Buffer): Mapped {

@@ -1,6 +1,4 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { folder, inChild, PRELUDE, ROOT, run, script, start } from '../support/child';
@@ -74,10 +72,10 @@ test.runIf(HAS_PROMETHEUS)(
         return `127.0.0.1:${server.output.stdout.trim()}`;
       }),
     );
-    const probe = createServer().listen(0, '127.0.0.1');
-    await once(probe, 'listening');
-    const address = `127.0.0.1:${probe.address().port}`;
-    probe.close();
+    const [port] =
+      await inChild(`const server = require('node:net').createServer().listen(0, '127.0.0.1', () => {
+      print(server.address().port); server.close(); });`);
+    const address = `127.0.0.1:${port}`;
     const config = {
       scrape_configs: [{ job_name: 'app', scrape_interval: '1s', static_configs: [{ targets }] }],
     };

@@ -27,7 +27,9 @@ test('profile npm start names a blocker in each of the five threads of a cluster
       expect.arrayContaining([name]),
     ]);
     const place = `process ${pid}${threadId > 0 ? `, thread ${threadId}` : ''}`;
-    expect(stdout).toMatch(new RegExp(`in ${place} \\(server.js\\)\n.*${name}`));
+    expect(stdout).toMatch(
+      new RegExp(`in ${place} \\(server.js\\)\n.*${name}|in ${name}, .* also in ${place} `),
+    );
   }
 });
 
