@@ -115,7 +115,8 @@ export function blame(stacks: Stacks, nodes: StackNode[], maps: SourceMaps, note
   const declared = ({ name, url, line }: StackNode): Site => ({
     name: name || '(anonymous)',
     file: url,
-    line,
+    // V8 gives no line for the body of a module that was running before the sampler was.
+    line: url === '' ? line : Math.max(1, line),
   });
   const columnOf = ({ column }: StackNode): number => Math.max(0, column - 1);
   // A bundle has the code of its dependencies in it, which only its map can tell apart.
