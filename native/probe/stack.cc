@@ -2,12 +2,18 @@
 
 #include <uv.h>
 
-#if defined(__linux__) && defined(__x86_64__) && defined(__GLIBC__)
+#if defined(__linux__) && defined(__x86_64__)
 #define UVSCOPE_READS_STACK
+#include <cpuid.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <unwind.h>
+
+#include <algorithm>
 #endif
 
 namespace uvscope {
@@ -45,6 +51,52 @@ std::pair<uintptr_t, std::string_view> FileOf(uintptr_t address) {
       },
       &search);
   return search.found;
+}
+
+// where() runs this over the whole JavaScript stack and nearly always finds nothing, so it is
+// written for the compiler to vectorise.
+__attribute__((no_sanitize("address"), always_inline)) inline const uintptr_t* Find(
+    const uintptr_t* from, const uintptr_t* to) {
+  constexpr ptrdiff_t kBlock = 32;
+  const uintptr_t start = kRunStart;
+  for (; to - from >= kBlock; from += kBlock) {
+    uintptr_t hit = 0;
+    for (ptrdiff_t i = 0; i < kBlock; i++) hit |= ((from[i] - start) / kRunBytes) - 1;
+    if (hit >> 63 != 0) break;
+  }
+  while (from < to && *from - start >= kRunBytes) from++;
+  return from;
+}
+
+__attribute__((no_sanitize("address"), target("avx2"))) const uintptr_t* FindWithAvx2(
+    const uintptr_t* from, const uintptr_t* to) {
+  return Find(from, to);
+}
+
+// The processor is asked directly, since `target_clones` needs ifunc, which musl's loader refuses,
+// and not every toolchain has the library behind __builtin_cpu_supports.
+bool HasAvx2() {
+  constexpr unsigned kSavesVectors = 0b110;  // the kernel keeps the SSE and AVX registers
+  unsigned eax, ebx, ecx, edx;
+  if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || (ecx & bit_OSXSAVE) == 0) return false;
+  __asm__ volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+  return (eax & kSavesVectors) == kSavesVectors &&
+         __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_AVX2) != 0;
+}
+
+const bool kHasAvx2 = HasAvx2();
+
+// How far this thread's stack can grow, given the size that pthread_getattr_np reports. For the
+// main thread, musl reports only the part that has been used so far.
+size_t FullStackBytes(size_t reportedBytes) {
+#ifndef __GLIBC__
+  constexpr rlim_t kReservedBytes = 128 << 20;  // Linux maps nothing else this near the top
+  rlimit limit{};
+  if (syscall(SYS_gettid) == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
+    return std::max<size_t>(reportedBytes, std::min(limit.rlim_cur, kReservedBytes));
+  }
+#endif
+  return reportedBytes;
 }
 
 }  // namespace
@@ -95,23 +147,13 @@ Stack Stack::OfThisThread() {
   size_t bytes = 0;
   pthread_attr_getstack(&attributes, &bottom, &bytes);
   pthread_attr_destroy(&attributes);
-  const auto* words = static_cast<const uintptr_t*>(bottom);
-  return {words, words + bytes / sizeof *words};
+  const uintptr_t* top = static_cast<const uintptr_t*>(bottom) + bytes / sizeof *top;
+  return {top - FullStackBytes(bytes) / sizeof *top, top};
 }
 
-// where() runs this over the whole JavaScript stack and nearly always finds nothing, so it is
-// written for the compiler to vectorise.
-__attribute__((no_sanitize("address"), target_clones("avx2", "default"))) const uintptr_t*
-FindRunAddress(const uintptr_t* from, const uintptr_t* to) {
-  constexpr ptrdiff_t kBlock = 32;
-  const uintptr_t start = kRunStart;
-  for (; to - from >= kBlock; from += kBlock) {
-    uintptr_t hit = 0;
-    for (ptrdiff_t i = 0; i < kBlock; i++) hit |= ((from[i] - start) / kRunBytes) - 1;
-    if (hit >> 63 != 0) break;
-  }
-  while (from < to && *from - start >= kRunBytes) from++;
-  return from;
+__attribute__((no_sanitize("address"))) const uintptr_t* FindRunAddress(const uintptr_t* from,
+                                                                        const uintptr_t* to) {
+  return kHasAvx2 ? FindWithAvx2(from, to) : Find(from, to);
 }
 
 #else
