@@ -1,4 +1,7 @@
-/** `varies`: it held in some of the experiment's trials or settings, and not in others. */
+/**
+ * `varies`: it held in some of the experiment's trials or settings and not in others, or the
+ * experiment could not settle it here, and the evidence says why.
+ */
 export type Verdict = 'holds' | 'fails' | 'varies';
 
 export interface Finding {
@@ -28,10 +31,20 @@ export const CLAIMS = {
   'refused-in-pending': 'TCP ECONNREFUSED arrives in pending',
   'close-event-in-close': "A socket's close event runs in the close phase",
   'poll-sleeps':
-    'Poll sleeps until the nearest timer; not at all with an immediate queued; for ever with neither',
+    'Poll sleeps until the nearest timer; not at all with a referenced immediate queued; for ever with neither',
   'timers-first': 'Timers come first in each pass',
   'timers-after-close': 'Timers are checked again after close',
   'phase-callback-limit': 'A phase stops after some number of callbacks',
+  'phase-order':
+    'The seven phases run in the listed order: timers, pending, idle, prepare, poll, check, close',
+  'zero-is-one': 'setTimeout(0) is setTimeout(1)',
+  'timer-per-handle': "Each setTimeout goes into libuv's heap",
+  'equal-timers': 'Equal timers run in the order set',
+  'nested-tick': 'A nested tick runs after those already queued',
+  'io-in-poll': 'Apart from close events and refused connections, all I/O completes in poll',
+  'poll-runs-timers': 'Poll runs timer callbacks',
+  'close-wakes-poll': 'A waiting close callback keeps poll from sleeping',
+  'poll-limit': 'Poll stops after some number of callbacks',
 } as const;
 
 export type ClaimId = keyof typeof CLAIMS;

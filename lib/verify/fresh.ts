@@ -39,7 +39,7 @@ async function orders(run: Run, timers: number, immediates: number): Promise<[st
   const slow = await run(2, 'schedule.js', ...args, 'slow');
   const evidence =
     `T is a timer and I an immediate. In fresh processes: ${listCounts(plain)}. ` +
-    `Starting just after the clock ticks: ${listCounts(aligned)}. ExitStatus 2 ms later: ${listCounts(slow)}.`;
+    `Starting just after the clock ticks: ${listCounts(aligned)}. Ending 2 ms later: ${listCounts(slow)}.`;
   return [[...new Set([...plain.keys(), ...aligned.keys(), ...slow.keys()])], evidence];
 }
 

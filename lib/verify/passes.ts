@@ -1,19 +1,11 @@
 // Claims about the shape of a pass, tried on private loops.
 
 import { countTimerWins } from '../inside/timer-race';
-import { Loop, RUN_MODES } from '../loop/loop';
-import type { Phase } from '../loop/phase';
+import { type Loop, RUN_MODES } from '../loop/loop';
+import { PHASES, type Phase, type Place } from '../loop/phase';
 import { type ClaimId, type Finding, verdictOf } from './claim';
-import { MISSING_SOCKET } from './phases';
-
-function withLoop<T>(use: (loop: Loop) => T): T {
-  const loop = new Loop();
-  try {
-    return use(loop);
-  } finally {
-    loop.close();
-  }
-}
+import { MISSING_SOCKET } from './io';
+import { withLoop } from './private-loop';
 
 /** Puts `test` to the phases of the second pass, under each run mode. */
 function inEachMode(test: (phases: Phase[]) => boolean): Finding {
@@ -28,7 +20,7 @@ function inEachMode(test: (phases: Phase[]) => boolean): Finding {
   );
   return {
     verdict: verdictOf(...passes.map(({ phases }) => test(phases))),
-    evidence: passes.map(({ mode, phases }) => `Under ${mode}: ${phases.join(', ')}.`).join(' '),
+    evidence: `The second pass under ${passes.map(({ mode, phases }) => `${mode}: ${phases.join(', ')}`).join('. Under ')}.`,
   };
 }
 
@@ -39,6 +31,34 @@ function inOnePass(schedule: (loop: Loop, note: () => void) => void): number {
     schedule(loop, () => iterations.push(loop.where().iteration));
     loop.run();
     return iterations.filter((iteration) => iteration === iterations[0]).length;
+  });
+}
+
+/**
+ * Gives every phase one callback, and lists the phases as those run.
+ * With `failsInPoll`, the callback in poll starts a connection that fails at once.
+ */
+function phasesOfCallbacks(failsInPoll: boolean): Place[] {
+  return withLoop((loop) => {
+    const seen: Place[] = [];
+    const note = (): void => void seen.push(loop.where().phase);
+    loop.check().close(note);
+    for (const handle of [loop.check(), loop.prepare(), loop.idle()]) {
+      handle.start(() => {
+        note();
+        handle.stop();
+      });
+    }
+    const wakeUp = loop.async(() => {
+      note();
+      if (failsInPoll) loop.connect(MISSING_SOCKET, note);
+      wakeUp.unref();
+    });
+    wakeUp.send();
+    loop.connect(MISSING_SOCKET, note);
+    loop.timer().start(note, 0);
+    loop.run();
+    return seen;
   });
 }
 
@@ -53,6 +73,16 @@ export const PASS_EXPERIMENTS = {
         ...points.map(({ gapUs, wins }) => Math.abs(wins / trials - gapUs / 1000) < 0.125),
       ),
       evidence: `That predicts a share of gap / 1 ms. Of ${trials} trials, the timer won ${points.map(({ gapUs, wins }) => `${wins} at a gap of ${gapUs} µs`).join(', ')}.`,
+    };
+  },
+
+  'phase-order'(): Finding {
+    const orders = [false, true].map((failsInPoll) => phasesOfCallbacks(failsInPoll).join(', '));
+    // A callback that is queued after its phase has passed should wait for the next pass.
+    const listed = [PHASES, [...PHASES, 'pending']].map((phases) => phases.join(', '));
+    return {
+      verdict: verdictOf(...orders.map((order, i) => order === listed[i])),
+      evidence: `With a callback ready in each: ${orders[0]}. When the one in poll queues a pending callback: ${orders[1]}.`,
     };
   },
 
@@ -77,7 +107,7 @@ export const PASS_EXPERIMENTS = {
     });
     return {
       verdict: verdictOf(timers < many, closes < many, pending < few),
-      evidence: `One pass ran ${timers} of ${many} timers, ${closes} of ${many} close callbacks, and ${pending} of a chain of ${few} pending callbacks after poll. Poll's own limit needs more descriptors than this test opens.`,
+      evidence: `One pass ran ${timers} of ${many} timers, ${closes} of ${many} close callbacks, and ${pending} of a chain of ${few} pending callbacks after poll.`,
     };
   },
 } satisfies Partial<Record<ClaimId, () => Finding>>;
