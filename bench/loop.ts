@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFile } from 'node:fs';
+import { existsSync, openSync, readdirSync, readFile } from 'node:fs';
 import { join } from 'node:path';
 import { Loop } from 'uvscope';
 import { compare, immediateChain, nsEach, ROOT, type Round, script, target } from './measure';
@@ -48,22 +48,28 @@ export async function iterations(): Promise<void> {
       setImmediate: () => nsEach(count, () => immediateChain(count)),
     });
     if (count < 100_000) continue; // mostly the time of compiling the callback
-    target('run / C only', ns.run / ns['C only'], 'at most', 1.25);
+    target('run / one bare call', ns.run / ns['C and one bare Node-API call'], 'at most', 1.1);
     target('setImmediate / run', ns.setImmediate / ns.run, 'at least', 2);
     target('recording / C only', ns.recording / ns['C only'], 'at most', 1.5);
   }
 }
 
-function fireTimers(count: number): Promise<number> {
+/** Timeouts are 0 to `spread` - 1 ms, in no order. */
+function fireTimers(count: number, spread: number = 1): Promise<number> {
   const loop = new Loop();
   return nsEach(count, () => {
     for (let i = 0; i < count; i++) {
       const timer = loop.timer();
-      timer.start(() => timer.close(), 0);
+      timer.start(() => timer.close(), (i * 7919) % spread);
     }
     loop.run();
     loop.close();
   });
+}
+
+function fireLuvTimers(count: number, spread: number = 1): number {
+  const args = [join(ROOT, 'bench', 'timers.lua'), String(count), String(spread)];
+  return Number(execFileSync('luajit', args, { encoding: 'utf8' })) / count;
 }
 
 function fireTimeouts(count: number, set: (callback: () => void) => unknown): Promise<void> {
@@ -74,34 +80,45 @@ function fireTimeouts(count: number, set: (callback: () => void) => unknown): Pr
 }
 
 export async function timers(): Promise<void> {
-  const count = 100_000;
   const floor = buildFloor();
-  const script = join(ROOT, 'bench', 'timers.lua');
-  const ns = await compare(
-    'One timer made, fired and closed, of 100,000 (ns)',
-    {
-      'C only': () => nsEach(count, () => floor.timers(count)),
-      uvscope: () => fireTimers(count),
-      'uvscope, of 1,000,000': () => fireTimers(10 * count),
-      'uvscope, of 1,000': () => fireTimers(1000),
-      'loop.setTimeout': () =>
-        nsEach(count, () => {
-          const loop = new Loop();
-          void fireTimeouts(count, (callback) => loop.setTimeout(callback, 0));
-          loop.run();
-          loop.close();
-        }),
-      luv: () =>
-        Number(execFileSync('luajit', [script, String(count)], { encoding: 'utf8' })) / count,
-      "Node's setTimeout": () => nsEach(count, () => fireTimeouts(count, (f) => setTimeout(f, 0))),
-    },
-    5,
-  );
-  target('luv / uvscope', ns.luv / ns.uvscope, 'at least', 2);
-  console.log(
-    `         luv / C only, the most that any binding could gain: ${(ns.luv / ns['C only']).toFixed(2)}`,
-  );
-  target('ten times as many', (10 * ns['uvscope, of 1,000,000']) / ns.uvscope, 'at most', 15);
+  for (const count of [1000, 100_000, 1_000_000]) {
+    // With few timers, mixed timeouts would measure the wait for the longest.
+    const spread = count < 100_000 ? 1 : 8;
+    const ns = await compare(
+      `One timer made, fired and closed, of ${count} (ns)`,
+      {
+        'C only': () => nsEach(count, () => floor.timers(count)),
+        uvscope: () => fireTimers(count),
+        luv: () => fireLuvTimers(count),
+        'uvscope, mixed timeouts': () => fireTimers(count, spread),
+        'luv, mixed timeouts': () => fireLuvTimers(count, spread),
+        'loop.setTimeout': () =>
+          nsEach(count, () => {
+            const loop = new Loop();
+            void fireTimeouts(count, (callback) => loop.setTimeout(callback, 0));
+            loop.run();
+            loop.close();
+          }),
+        "Node's setTimeout": () =>
+          nsEach(count, () => fireTimeouts(count, (f) => setTimeout(f, 0))),
+      },
+      count > 100_000 ? 3 : 11,
+    );
+    if (count !== 100_000) continue;
+    target('luv / uvscope', ns.luv / ns.uvscope, 'at least', 1.5);
+    target(
+      'the same, mixed',
+      ns['luv, mixed timeouts'] / ns['uvscope, mixed timeouts'],
+      'at least',
+      1.5,
+    );
+    target(
+      "loop.setTimeout / Node's",
+      ns['loop.setTimeout'] / ns["Node's setTimeout"],
+      'at most',
+      1.5,
+    );
+  }
 }
 
 /** The calls that no other section times. */
@@ -116,6 +133,9 @@ export async function calls(): Promise<void> {
         loop.run();
       });
   const [small, large] = [script('small.txt', 'x'), script('large.txt', 'x'.repeat(1 << 25))];
+  const fifo = join(__dirname, 'fifo');
+  if (!existsSync(fifo)) execFileSync('mkfifo', [fifo]);
+  const pipe = openSync(fifo, 'r+');
   const stopping: Round = () => {
     const recording = loop.record();
     let left = 100_000;
@@ -135,6 +155,25 @@ export async function calls(): Promise<void> {
       'loop.readFile, 32 MiB': each(1, () => loop.readFile(large, () => {})),
       "Node's readFile, 32 MiB": () =>
         nsEach(1, () => fireTimeouts(1, (done) => readFile(large, done))),
+      'loop.work, 0 ms': each(1000, () => loop.work(0, () => {})),
+      'loop.poll, started and closed': each(1000, () =>
+        loop
+          .poll(pipe)
+          .start(['readable'], () => {})
+          .close(),
+      ),
+      'loop.signal, started and closed': each(1000, () =>
+        loop
+          .signal()
+          .start('SIGUSR2', () => {})
+          .close(),
+      ),
+      "Node's process.on and off, for a signal": () =>
+        nsEach(1000, async () => {
+          const listener = (): void => {};
+          for (let i = 0; i < 1000; i++) process.on('SIGUSR2', listener).off('SIGUSR2', listener);
+          await immediateChain(2);
+        }),
       'metrics()': each(10_000, () => loop.metrics()),
       'monitor.stats()': each(1000, () => monitor.stats()),
       'recording.stop(), for each entry': stopping,

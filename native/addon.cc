@@ -1,40 +1,17 @@
-// The functions that lib/loop/addon.ts declares.
+// The functions that lib/loop/addon.ts declares. Each kind of handle and request adds its own.
 
 #include <napi.h>
 
-#include "bind.h"
 #include "child/keeper.h"
+#include "exports.h"
 #include "holds/timers.h"
 #include "host/alive.h"
 #include "host/engine.h"
 #include "host/fingerprint.h"
 #include "profile/held_signal.h"
-#include "state.h"
 
 namespace uvscope {
 namespace {
-
-struct OnState {
-  static constexpr size_t kArgs = 0;
-  OnState(void* data, uint32_t) : state(static_cast<State*>(data)) {}
-  explicit operator bool() const { return true; }
-  operator State&() const { return *state; }
-  State* state;
-};
-
-struct OnLoop {
-  static constexpr size_t kArgs = 1;
-  OnLoop(void* data, uint32_t id) : loop(static_cast<State*>(data)->Find<Loop>(id)) {}
-  ~OnLoop() {
-    if (loop != nullptr) loop->Changed();
-  }
-  explicit operator bool() const { return loop != nullptr; }
-  operator Loop&() const { return *loop; }
-  operator Handles&() const { return loop->handles(); }
-  operator Requests&() const { return loop->requests(); }
-  operator Probe&() const { return loop->probe(); }
-  Loop* loop;
-};
 
 // For an object that the state finds by the number in the first argument.
 template <typename T, T* (State::*Find)(uint32_t) const = &State::Find<T>>
@@ -65,6 +42,7 @@ bool Run(Loop& loop, uint32_t mode, Napi::Function dispatcher) {
   return loop.Run(static_cast<uv_run_mode>(mode), caller);
 }
 
+void CarryOutOrders(Loop&) {}  // OnLoop has
 uint64_t NowMs(Loop& loop) { return uv_now(loop.uv()); }
 void UpdateTime(Loop& loop) { uv_update_time(loop.uv()); }
 double LoopPosition(Probe& probe) { return probe.position().Packed(); }
@@ -133,23 +111,6 @@ napi_value LocateContext(State&) {
   return found ? AsyncContexts::Get().Locate(Engine::Get().currentIsolate()) : nullptr;
 }
 
-class Exports {
- public:
-  Exports(Napi::Object object, State& state) : object_(object), state_(state) {}
-
-  template <typename Subject, auto Function>
-  void Add(const char* name) {
-    napi_value function = nullptr;
-    napi_create_function(object_.Env(), name, NAPI_AUTO_LENGTH, Binding<Subject, Function>::Call,
-                         &state_, &function);
-    napi_set_named_property(object_.Env(), object_, name, function);
-  }
-
- private:
-  Napi::Object object_;
-  State& state_;
-};
-
 Napi::Object Init(Napi::Env env, Napi::Object object) {
   Exports exports(object, State::Create(env));
 
@@ -157,6 +118,7 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnState, &State::Close>("close");
   exports.Add<OnLoop, Run>("run");
   exports.Add<OnState, &State::RunAsync>("runAsync");
+  exports.Add<OnLoop, CarryOutOrders>("carryOutOrders");
   exports.Add<OnLoop, &Loop::Stop>("stop");
   exports.Add<OnLoop, IsRunning>("isRunning");
   exports.Add<OnLoop, &Loop::IsAlive>("isAlive");
@@ -164,19 +126,6 @@ Napi::Object Init(Napi::Env env, Napi::Object object) {
   exports.Add<OnLoop, UpdateTime>("updateTime");
   exports.Add<OnLoop, &Loop::BackendTimeoutMs>("backendTimeoutMs");
   exports.Add<OnLoop, &Loop::ReadMetrics>("readMetrics");
-
-  exports.Add<OnLoop, &Handles::Open>("openHandle");
-  exports.Add<OnLoop, &Handles::Close>("closeHandle");
-  exports.Add<OnLoop, &Handles::Start>("startHandle");
-  exports.Add<OnLoop, &Handles::Stop>("stopHandle");
-  exports.Add<OnLoop, &Handles::IsActive>("isActive");
-  exports.Add<OnLoop, &Handles::SetRef>("setRef");
-  exports.Add<OnLoop, &Handles::StartTimer>("startTimer");
-  exports.Add<OnLoop, &Handles::TimerAgain>("timerAgain");
-  exports.Add<OnLoop, &Handles::SetRepeat>("setRepeat");
-  exports.Add<OnLoop, &Handles::DueInMs>("dueInMs");
-  exports.Add<OnLoop, &Requests::ReadFile>("readFile");
-  exports.Add<OnLoop, &Requests::Connect>("connect");
 
   exports.Add<OnLoop, LoopPosition>("loopPosition");
   exports.Add<OnLoop, &Probe::Listen>("listen");

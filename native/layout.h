@@ -24,13 +24,13 @@ enum class Phase : uint8_t {
   kUnknown,
 };
 
-enum class HandleKind : uint8_t {
-  kTimer,
-  kIdle,
-  kPrepare,
-  kCheck,
-  kAsync,
-  kQueue,
+enum class Verb : uint8_t {
+  kTimerInit,
+  kTimerStart,
+  kTimerStartFromNow,
+  kTimerStop,
+  kClose,
+  kCloseQuietly,
 };
 
 enum class SinkKind : uint8_t {
@@ -96,6 +96,19 @@ struct RecordingHead {
 struct RecordedEntry {
   double position;
   double timeNs;
+};
+
+struct OrdersHead {
+  double count;
+  double loop;
+  double running;
+};
+
+struct Order {
+  double verb;
+  double id;
+  double timeoutMs;
+  double repeatMs;
 };
 
 struct Metrics {

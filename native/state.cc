@@ -35,10 +35,13 @@ int State::Add(Slot slot) {
   return static_cast<int>(id);
 }
 
-int State::OpenLoop() {
-  auto loop = std::make_shared<Loop>();
+int State::OpenLoop(Napi::Float64Array orders) {
+  if (CellsAs<OrdersHead>(orders) == nullptr) return UV_EINVAL;
+  const auto loop = std::make_shared<Loop>(orders);
   if (const int status = loop->Open(hostLoop())) return status;
-  return Add(std::move(loop));
+  const int id = Add(loop);
+  loop->orders().set_id(id);
+  return id;
 }
 
 int State::Attach(bool beforeLoop, bool markersOnly) {

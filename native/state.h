@@ -21,7 +21,7 @@ class State {
 
   // Loops, attachments, stall watches, agents and holds share one series of numbers, from 1. These
   // return one, or a libuv status.
-  int OpenLoop();
+  int OpenLoop(Napi::Float64Array orders);
   int Attach(bool beforeLoop, bool markersOnly);
   int WatchStalls(double thresholdNs, double stuckNs, uint32_t threadId, bool contexts,
                   bool forAgent, Napi::Function onFound);

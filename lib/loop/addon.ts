@@ -1,20 +1,21 @@
 import { loadAddon } from './load';
 
 /**
- * Receives every callback of a private loop: `(id)` when a handle fires, `(~id)` when it has closed,
- * `(id, status, data?)` when a request ends and `(phaseEntered, position, timeNs, sleptNs)`. The other
+ * Receives every callback of a private loop: `(id, ...)` when a handle fires, `(~id)` when it has closed,
+ * `(id, status, ...)` when a request ends and `(phaseEntered, position, timeNs, sleptNs)`. The other
  * members of `ENUMS.Dispatch` come alone.
  */
 export type Dispatcher = (id: number, a: never, b: never, c: never) => unknown;
 
-/** The functions of native/addon.cc. A `status` is libuv's: negative for a failure. */
+/** The functions of native/addon.cc. Each kind of handle and request declares its own. A `status` is libuv's: negative for a failure. */
 export interface Addon {
   /** Returns the loop's number, or a status. */
-  openLoop(): number;
+  openLoop(orders: Float64Array): number;
   /** Closes a loop, or ends an attachment to the host, a stall watch or a run's holds. */
   close(id: number): void;
   run(loop: number, mode: number, dispatcher: Dispatcher): boolean;
   runAsync(loop: number, dispatcher: Dispatcher): number;
+  carryOutOrders(loop: number): void;
   stop(loop: number): void;
   isRunning(loop: number): boolean;
   isAlive(loop: number): boolean;
@@ -23,18 +24,8 @@ export interface Addon {
   backendTimeoutMs(loop: number): number;
   readMetrics(loop: number, cells: Float64Array): void;
 
-  openHandle(loop: number, id: number, kind: number): number;
-  closeHandle(loop: number, id: number, notify: boolean): void;
-  startHandle(loop: number, id: number): void;
-  stopHandle(loop: number, id: number): void;
   isActive(loop: number, id: number): boolean;
   setRef(loop: number, id: number, ref: boolean): void;
-  startTimer(loop: number, id: number, timeoutMs: number, repeatMs: number): void;
-  timerAgain(loop: number, id: number): void;
-  setRepeat(loop: number, id: number, repeatMs: number): void;
-  dueInMs(loop: number, id: number): number;
-  readFile(loop: number, id: number, path: string): number;
-  connect(loop: number, id: number, path: string): number;
 
   /** Returns a packed position. */
   loopPosition(loop: number): number;

@@ -3,15 +3,17 @@ import { inspect } from 'node:util';
 import { checkStatus, codedError } from '../common/errors';
 import { addon, type Dispatcher } from './addon';
 import { ENUMS } from './layout';
+import { ORDER_CELLS, order } from './orders';
 import { type Position, unpack } from './phase';
 import { Watchers } from './watchers';
 
 const { firstId: FIRST_ID, phaseEntered: PHASE_ENTERED, runEnded: RUN_ENDED } = ENUMS.Dispatch;
+const { close: CLOSE, closeQuietly: CLOSE_QUIETLY } = ENUMS.Verb;
 
 /** What a number in the addon stands for: a handle or a request. */
 export interface Target {
   /** Takes the dispatcher's arguments after the number. */
-  fire(a: never, b: never): unknown;
+  fire(a: never, b: never, c: never): unknown;
   /** Called once: when a handle has closed, or when the loop closes with the target unfinished. */
   finish(): void;
 }
@@ -21,7 +23,7 @@ const collected = new FinalizationRegistry<number>((id) => addon.close(id));
 
 /** The state that a private loop shares with its handles: numbers, the dispatcher, and runs. */
 export class Core {
-  readonly id: number = checkStatus(addon.openLoop(), 'uv_loop_init');
+  readonly id: number = checkStatus(addon.openLoop(ORDER_CELLS), 'uv_loop_init');
   readonly watchers: Watchers = new Watchers({
     id: this.id,
     skippedIterations: 0,
@@ -68,6 +70,10 @@ export class Core {
     return id;
   }
 
+  replace(id: number, target: Target): void {
+    this.#targets[id] = target;
+  }
+
   release(id: number): void {
     this.#targets[id] = undefined;
     if (this.#freeIds.push(id) === this.#targets.length - FIRST_ID) {
@@ -88,7 +94,7 @@ export class Core {
       this.#closingFrom.set(id, this.#closing);
     }
     this.#closing?.push(id);
-    addon.closeHandle(this.id, id, notify);
+    order(this.id, notify ? CLOSE : CLOSE_QUIETLY, id, 0, 0);
   }
 
   /** Under `runAsync()` a callback keeps the async context that scheduled it, as on Node's loop. */
@@ -139,7 +145,7 @@ export class Core {
 
   readonly #dispatch: Dispatcher = (id, a, b, c) => {
     try {
-      if (id >= FIRST_ID) return (this.#targets[id] as Target).fire(a, b);
+      if (id >= FIRST_ID) return (this.#targets[id] as Target).fire(a, b, c);
       if (id === PHASE_ENTERED) return this.watchers.announce(a, b, c);
       // What is left is `stillAsleep`, which is only there to enter JavaScript.
       return id < 0 ? this.#onClosed(~id) : undefined;

@@ -10,8 +10,14 @@ function numbered<Name extends string>(...names: Name[]): Readonly<Record<Name, 
 
 export const ENUMS = {
   Phase: numbered(...PHASES, 'main', 'outside', 'unknown'),
-  /** A queue is a check handle whose callback is repeated for as long as it returns true. */
-  HandleKind: numbered('timer', 'idle', 'prepare', 'check', 'async', 'queue'),
+  Verb: numbered(
+    'timerInit',
+    'timerStart',
+    'timerStartFromNow',
+    'timerStop',
+    'close',
+    'closeQuietly',
+  ),
   SinkKind: numbered('recorder', 'monitor', 'hostMonitor'),
   /** What a private loop tells its dispatcher. Handles and requests are numbered from `firstId`. */
   Dispatch: numbered('phaseEntered', 'runEnded', 'stillAsleep', 'firstId'),
@@ -63,6 +69,9 @@ export const STRUCTS = {
   /** It is followed by as many entries as fit. */
   RecordingHead: struct({ seen: 1 }),
   RecordedEntry: struct({ position: 1, timeNs: 1 }),
+  /** It is followed by `count` orders for loop number `loop`. `running` is the innermost that is. */
+  OrdersHead: struct({ count: 1, loop: 1, running: 1 }),
+  Order: struct({ verb: 1, id: 1, timeoutMs: 1, repeatMs: 1 }),
   /** A count that this libuv does not keep is -1. */
   Metrics: struct({ idleTimeNs: 1, loopCount: 1, events: 1 }),
   PipeEnds: struct({ reading: 1, writing: 1 }),

@@ -1,24 +1,25 @@
 import { checkChoice, checkOptions, checkSignal } from '../common/validate';
 import { addon } from './addon';
 import { Core } from './core';
-import { dispose } from './dispose';
-import {
-  Async,
-  type Callback,
-  type Check,
-  Handle,
-  type Idle,
-  PhaseHandle,
-  type Prepare,
-} from './handle';
+import { type Cancellable, dispose } from './dispose';
+import { Async } from './handles/async';
+import { Check } from './handles/check';
+import { type Callback, Handle } from './handles/handle';
+import { Idle } from './handles/idle';
+import { Poll } from './handles/poll';
+import { Prepare } from './handles/prepare';
+import { Signal } from './handles/signal';
+import { Timer } from './handles/timer';
 import type { Latency } from './histogram';
+import { Immediates } from './immediates';
 import { readStruct, STRUCTS } from './layout';
 import { type Monitor, monitor, readStats } from './monitor';
 import { ObservedLoop } from './observed';
 import type { Position } from './phase';
-import { type ConnectCallback, type ReadFileCallback, request } from './request';
-import { type Cancellable, Immediates, Timeouts } from './schedule';
-import { Timer } from './timer';
+import { type ConnectCallback, connect } from './requests/connect';
+import { type ReadFileCallback, readFile } from './requests/read-file';
+import { type WorkCallback, work } from './requests/work';
+import { Timeouts } from './timeouts';
 import type { Watchers } from './watchers';
 
 /** In the order of `uv_run_mode`. */
@@ -116,19 +117,28 @@ export class Loop extends ObservedLoop implements Disposable {
   }
 
   idle(): Idle {
-    return new PhaseHandle(this.#core, 'idle');
+    return new Idle(this.#core);
   }
 
   prepare(): Prepare {
-    return new PhaseHandle(this.#core, 'prepare');
+    return new Prepare(this.#core);
   }
 
   check(): Check {
-    return new PhaseHandle(this.#core, 'check');
+    return new Check(this.#core);
   }
 
   async(callback: Callback): Async {
     return new Async(this.#core, callback);
+  }
+
+  /** Watches a pipe, a socket or a terminal. */
+  poll(fd: number): Poll {
+    return new Poll(this.#core, fd);
+  }
+
+  signal(): Signal {
+    return new Signal(this.#core);
   }
 
   setTimeout(callback: Callback, ms: number = 1): Cancellable {
@@ -142,12 +152,17 @@ export class Loop extends ObservedLoop implements Disposable {
 
   /** Reads a regular file on the thread pool, and calls back from poll. */
   readFile(path: string, callback: ReadFileCallback): void {
-    request(this.#core, 'readFile', path, callback);
+    readFile(this.#core, path, callback);
   }
 
   /** Connects to a Unix socket and closes it. A failure that is known at once arrives in pending. */
   connect(socketPath: string, callback: ConnectCallback): void {
-    request(this.#core, 'connect', socketPath, callback);
+    connect(this.#core, socketPath, callback);
+  }
+
+  /** Occupies a pool thread for that long, without using the CPU, and calls back from poll. */
+  work(durationMs: number, callback: WorkCallback): Cancellable {
+    return work(this.#core, durationMs, callback);
   }
 
   /** @internal */

@@ -3,60 +3,86 @@
 #include <uv.h>
 
 #include <cstdint>
+#include <new>
 #include <vector>
 
-#include "../layout.h"
 #include "slab.h"
 
 namespace uvscope {
 
-class Loop;
+// A handle of a private loop. Each kind is a file in handles/, and derives from HandleOf.
+class Handle {
+ public:
+  virtual uv_handle_t* base() = 0;
+  // Calls uv_close, and lets go of whatever else the kind holds.
+  virtual void Close(uv_close_cb onClosed) { uv_close(base(), onClosed); }
+  virtual void Destroy(Slab& slab) = 0;
 
-// The numbered handles of one private loop. Methods ignore a number that is not an open handle of
-// the right type; lib/ checks state first and throws the errors.
+  // JavaScript's number for it. It is 0 once it is closing with nobody to be told.
+  int32_t id = 0;
+
+ protected:
+  ~Handle() = default;
+};
+
+template <typename Kind, typename Uv>
+class HandleOf : public Handle {
+ public:
+  static Kind& Of(Uv* uv) { return *static_cast<Kind*>(static_cast<Handle*>(uv->data)); }
+
+  static Kind* Make(Slab& slab) {
+    return FitsSlab() ? new (slab.Allocate()) Kind : new (::operator new(sizeof(Kind))) Kind;
+  }
+  void Destroy(Slab& slab) final {
+    auto* self = static_cast<Kind*>(this);
+    self->~Kind();
+    FitsSlab() ? slab.Free(self) : ::operator delete(self);
+  }
+  uv_handle_t* base() final { return reinterpret_cast<uv_handle_t*>(&uv); }
+
+  Uv uv;
+
+ private:
+  static constexpr bool FitsSlab() { return sizeof(Kind) <= Slab::kBytes; }
+};
+
+// The numbered handles of one private loop. A number that is not an open handle of the right kind
+// is ignored; lib/ checks state first and throws the errors.
 class Handles {
  public:
-  explicit Handles(Loop& loop) : loop_(loop) {}
+  // `init` calls the kind's uv_*_init, and returns its status. So does this.
+  template <typename Kind, typename Init>
+  int Open(uint32_t id, Init init) {
+    if (id == 0 || Find(id) != nullptr) return UV_EINVAL;
+    Kind* handle = Kind::Make(slab_);
+    if (const int status = init(*handle)) {
+      handle->Destroy(slab_);
+      return status;
+    }
+    handle->id = static_cast<int32_t>(id);
+    handle->uv.data = static_cast<Handle*>(handle);
+    while (id >= table_.size()) table_.push_back(nullptr);
+    table_[id] = handle;
+    return 0;
+  }
 
-  int Open(uint32_t id, uint32_t kind);
+  Handle* Find(uint32_t id) const { return id < table_.size() ? table_[id] : nullptr; }
+  template <typename Kind>
+  Kind* Find(uint32_t id) const {
+    Handle* handle = Find(id);
+    return handle != nullptr && handle->base()->type == Kind::kType ? static_cast<Kind*>(handle)
+                                                                    : nullptr;
+  }
+
   // Without `notify`, the dispatcher is not told when the handle has closed.
   void Close(uint32_t id, bool notify);
   void CloseAll();
 
-  // Starts an idle, prepare or check handle, or sends to an async one.
-  void Start(uint32_t id);
-  void Stop(uint32_t id);
-  bool IsActive(uint32_t id);
-  void SetRef(uint32_t id, bool ref);
-
-  void StartTimer(uint32_t id, double timeoutMs, double repeatMs);
-  void TimerAgain(uint32_t id);
-  void SetRepeat(uint32_t id, double repeatMs);
-  double DueInMs(uint32_t id);
-
-  // Makes the timers that were kept out of a timers pass due again. Called once it is over.
-  void ResumePostponed() {
-    if (hasPostponed()) Resume();
-  }
-  bool hasPostponed() const { return !postponed_.empty(); }
-
  private:
-  struct Handle;
+  static void OnClosed(uv_handle_t* closed);
 
-  Handle* Find(uint32_t id) const;
-  Handle* FindTimer(uint32_t id) const;
-  void Resume();
-  void Fire(Handle& handle);
-  template <typename T>
-  static void OnEvent(T* handle);
-  static void OnTimer(uv_timer_t* timer);
-  static void OnClose(uv_handle_t* handle);
-
-  Loop& loop_;
   Slab slab_;
   std::vector<Handle*> table_;  // without the closing ones, which their close callback frees
-  std::vector<uint32_t> postponed_;
-  uint16_t firingDepth_ = 0;
 };
 
 }  // namespace uvscope

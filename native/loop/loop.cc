@@ -26,6 +26,9 @@ int Loop::Open(uv_loop_t* host) {
 
   probe_.emplace(&loop_, static_cast<Probe::Owner&>(*this), survey->timersOpenPass);
   sinks_.emplace(*probe_);
+  // Every callback comes through here, so a phase is empty unless NoteWork() says otherwise.
+  probe_->AlwaysExpectEmpty(Bit(Phase::kTimers) | Bit(Phase::kIdle) | Bit(Phase::kPrepare) |
+                            Bit(Phase::kCheck) | Bit(Phase::kClose));
   probe_->Start();
   return 0;
 }
@@ -43,6 +46,7 @@ Loop::~Loop() {
 
 bool Loop::Run(uv_run_mode mode, Caller& caller, bool onePass) {
   caller_ = &caller;
+  const double outerRun = orders_.BeginRun();
   mode_ = mode;
   onePass_ = onePass;
   cutOff_ = false;
@@ -54,9 +58,9 @@ bool Loop::Run(uv_run_mode mode, Caller& caller, bool onePass) {
   probe_->UnmarkNextTimers();
   probe_->set_timersAreLate(false);
   probe_->Enter(Phase::kOutside);
-  handles_.ResumePostponed();
+  timers_.OnRunEnded();
+  orders_.EndRun(outerRun);
   wasStopped_ = std::exchange(stopRequested_, false);
-  lastTimerStartNs_ = 0;
   caller_ = nullptr;
   return alive;
 }
@@ -79,10 +83,10 @@ void Loop::Announce(const Entry& entry) {
 }
 
 void Loop::BeforeSleep() {
-  handles_.ResumePostponed();
+  timers_.ResumePostponed();
   if (onePass_) uv_stop(&loop_);
   const bool maySleep = mode_ == UV_RUN_DEFAULT || (mode_ == UV_RUN_ONCE && !probe_->passWasBusy());
-  if (maySleep && uv_backend_timeout(&loop_) != 0) Sleep();
+  if (maySleep && internals::SleepMs(&loop_) != 0) Sleep();
 }
 
 // Waits as an embedder does, on libuv's descriptor and by libuv's timeout, so that libuv's own poll
@@ -91,11 +95,14 @@ void Loop::BeforeSleep() {
 // signal would lose idle time. A heartbeat timer would mend the first, but would add passes.
 void Loop::Sleep() {
   constexpr int kSliceMs = 50;
-  pollfd backend{uv_backend_fd(&loop_), POLLIN, 0};
+  // libuv's descriptor knows nothing of those that its poll has yet to register.
+  std::vector<pollfd> sources = internals::UnregisteredWatchers(&loop_);
+  sources.push_back({uv_backend_fd(&loop_), POLLIN, 0});
   uv_update_time(&loop_);
-  for (int timeoutMs; (timeoutMs = uv_backend_timeout(&loop_)) != 0;) {
+  for (int timeoutMs; (timeoutMs = internals::SleepMs(&loop_)) != 0;) {
     const uint64_t fromNs = uv_hrtime();
-    const int ready = poll(&backend, 1, timeoutMs < 0 ? kSliceMs : std::min(timeoutMs, kSliceMs));
+    const int ready = poll(sources.data(), sources.size(),
+                           timeoutMs < 0 ? kSliceMs : std::min(timeoutMs, kSliceMs));
     sleptNs_ += uv_hrtime() - fromNs;
     uv_update_time(&loop_);
     if (ready > 0) return;
@@ -114,20 +121,10 @@ void Loop::OnWatched() {
   if (probe_->position().phase == Phase::kClose) probe_->MarkNextTimers();
 }
 
-// A stale clock would make the timer fire early. Timers that are started in one burst share a
-// reading, as they do inside a callback, so their order depends on their timeouts alone.
-void Loop::RefreshClockBetweenRuns() {
-  if (running()) return;
-  constexpr uint64_t kBurstGapNs = 1000000;
-  const uint64_t nowNs = probe_->NowNs();
-  if (nowNs - lastTimerStartNs_ >= kBurstGapNs) uv_update_time(&loop_);
-  lastTimerStartNs_ = nowNs;
-}
-
 int Loop::BackendTimeoutMs() {
   const bool marked = probe_->marksNextTimers();
   probe_->UnmarkNextTimers();
-  const int timeoutMs = handles_.hasPostponed() ? 0 : uv_backend_timeout(&loop_);
+  const int timeoutMs = timers_.hasPostponed() ? 0 : uv_backend_timeout(&loop_);
   if (marked) probe_->MarkNextTimers();
   return timeoutMs;
 }

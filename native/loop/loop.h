@@ -11,6 +11,8 @@
 #include "../caller.h"
 #include "../probe/sinks.h"
 #include "handles.h"
+#include "handles/timer.h"
+#include "orders.h"
 #include "pump.h"
 #include "requests.h"
 
@@ -22,7 +24,8 @@ class Loop final : Probe::Owner {
  public:
   static Loop& Of(const uv_loop_t* loop) { return *static_cast<Loop*>(loop->data); }
 
-  Loop() = default;
+  // `orders` must be long enough for an OrdersHead.
+  explicit Loop(Napi::Float64Array orders) : orders_(*this, orders) {}
   // Cancels requests, closes every handle and calls no JavaScript. Never called during a run.
   ~Loop();
   Loop(const Loop&) = delete;
@@ -42,12 +45,13 @@ class Loop final : Probe::Owner {
     if (pump_ && !running()) pump_->Arm();
   }
 
-  // Calls the dispatcher from a libuv callback that runs in `phase`.
+  // Calls the dispatcher from a callback of `handle`, which libuv runs in `phase`.
   template <typename... Args>
-  napi_value Dispatch(Phase phase, Args... args) {
+  napi_value Dispatch(Phase phase, const Handle& handle, Args... args) {
     if (!running()) return nullptr;
     probe_->Enter(phase);
-    return Call(args...);
+    // A listener to that entry may have closed it, and its number may be another's already.
+    return handle.id == 0 ? nullptr : Call(handle.id, args...);
   }
 
   // For a callback that comes only once. If this run is cut off, `dispatch` waits for the start of
@@ -62,17 +66,21 @@ class Loop final : Probe::Owner {
   // Calls the dispatcher, and stops the run if JavaScript could not be run.
   template <typename... Args>
   napi_value Call(Args... args) {
+    NoteWork();
     const napi_value result = (*caller_)(args...);
+    orders_.CarryOut();
     if (result == nullptr) {
       cutOff_ = true;
       Stop();
     }
     return result;
   }
+  // Says that the running phase is not empty.
+  void NoteWork() {
+    if (probe_) probe_->ExpectEmpty(0);
+  }
   bool IsAlive() { return !owed_.empty() || uv_loop_alive(&loop_) != 0; }
 
-  // Brings the cached clock up to date for a timer that is started between runs.
-  void RefreshClockBetweenRuns();
   int BackendTimeoutMs();
   void ReadMetrics(Napi::Float64Array cells);
 
@@ -80,6 +88,8 @@ class Loop final : Probe::Owner {
   Probe& probe() { return *probe_; }
   Sinks& sinks() { return *sinks_; }
   Handles& handles() { return handles_; }
+  Timers& timers() { return timers_; }
+  Orders& orders() { return orders_; }
   Requests& requests() { return requests_; }
   Caller& caller() { return *caller_; }
   bool running() const { return caller_ != nullptr; }
@@ -101,8 +111,10 @@ class Loop final : Probe::Owner {
   uv_loop_t* host_ = nullptr;
   std::optional<Probe> probe_;
   std::optional<Sinks> sinks_;
-  Handles handles_{*this};
-  Requests requests_{*this};
+  Orders orders_;
+  Handles handles_;
+  Timers timers_{*this};
+  Requests requests_;
   std::unique_ptr<Pump> pump_;
   std::list<std::function<void()>> owed_;
 
@@ -112,7 +124,6 @@ class Loop final : Probe::Owner {
   bool cutOff_ = false;
   bool stopRequested_ = false;
   bool wasStopped_ = false;
-  uint64_t lastTimerStartNs_ = 0;
   uint64_t sleptNs_ = 0;
 };
 

@@ -22,7 +22,8 @@ namespace uvscope {
 class Slab {
  public:
   static constexpr size_t kLine = 64;
-  static constexpr size_t kOffset = (kLine - (sizeof(uv_timer_t) - 48) % kLine) % kLine;
+  static constexpr size_t kBeforeUv = 16;  // what a Handle has in front of libuv's structure
+  static constexpr size_t kOffset = (kLine - (kBeforeUv + sizeof(uv_timer_t) - 48) % kLine) % kLine;
   static constexpr size_t kBytes = 3 * kLine - kOffset;
 
   void* Allocate() {

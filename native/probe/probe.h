@@ -58,6 +58,8 @@ class Probe {
   // Says that libuv has nothing to call in the phases of `mask`, until the next call. Each is given
   // no length, and the clock is not read again for the entry that follows it.
   void ExpectEmpty(uint32_t mask) { emptyPhases_ = mask; }
+  // Makes that the rule at every entry, for an owner that sees every callback.
+  void AlwaysExpectEmpty(uint32_t mask) { alwaysEmpty_ = mask; }
   uint32_t emptyPhases() const { return emptyPhases_; }
   bool announces() const { return mask_ != 0; }
   const uv_prepare_t* lastPrepare() const { return lastPrepare_.get(); }
@@ -118,7 +120,7 @@ class Probe {
 
   bool watched_ = false;
   uint32_t mask_ = 0;
-  uint32_t emptyPhases_ = 0;
+  uint32_t emptyPhases_ = 0, alwaysEmpty_ = 0;
   std::vector<Sink*> sinks_;
   Clock clock_;
   Entry lastEntry_{};
@@ -159,6 +161,7 @@ inline void Probe::Publish(Phase previous, Position position) {
   const uint64_t timeNs = (emptyPhases_ & Bit(previous)) != 0 ? lastEntry_.timeNs : clock_.NowNs();
   const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptInPollNs() : lastEntry_.sleptNs;
   lastEntry_ = {position, timeNs, sleptNs};
+  emptyPhases_ |= alwaysEmpty_;
   for (Sink* sink : sinks_) sink->OnEntry(position, timeNs, sleptNs);
   if ((mask_ & Bit(position.phase)) == 0) return;
   emptyPhases_ = 0;

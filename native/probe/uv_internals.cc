@@ -131,6 +131,15 @@ uv__io_t* WatcherOf(uv_handle_t* handle) {
   }
 }
 
+std::vector<pollfd> UnregisteredWatchers(const uv_loop_t* loop) {
+  std::vector<pollfd> watchers;
+  ForEach<uv__io_t>(
+      loop->watcher_queue, offsetof(uv__io_t, watcher_queue), [&](const uv__io_t* watcher) {
+        watchers.push_back({watcher->fd, static_cast<short>(WantedEvents(watcher)), 0});
+      });
+  return watchers;
+}
+
 void NoteRegistered(uv__io_t* watcher, unsigned events) {
   Unlink(watcher->watcher_queue);
   watcher->events = events;

@@ -3,6 +3,7 @@
 // Everything that uvscope assumes about the private fields of libuv's structures. They are declared
 // in uv/unix.h and frozen by libuv 1.x's ABI; only their spelling differs between releases.
 
+#include <poll.h>
 #include <uv.h>
 
 #include <cstddef>
@@ -161,6 +162,19 @@ void WaitAgain(uv_process_t* child, uv_signal_cb onChildSignal);
 uv__io_t* WatcherOf(uv_handle_t* handle);
 // The one that all of a loop's `uv_fs_event_t` share, if they do.
 uv__io_t* SharedWatcher(uv_loop_t* loop);
+
+// uv_backend_timeout, which says 0 while any watcher is unregistered, as if none were.
+inline int SleepMs(uv_loop_t* loop) {
+  if (!IsLinked(loop->watcher_queue)) return uv_backend_timeout(loop);
+  const Link queue = Read(loop->watcher_queue);
+  Link* head = reinterpret_cast<Link*>(&loop->watcher_queue);
+  const Link empty{head, head};
+  std::memcpy(head, &empty, sizeof empty);
+  const int timeoutMs = uv_backend_timeout(loop);
+  std::memcpy(head, &queue, sizeof queue);
+  return timeoutMs;
+}
+std::vector<pollfd> UnregisteredWatchers(const uv_loop_t* loop);
 
 inline unsigned WantedEvents(const uv__io_t* watcher) { return watcher->pevents; }
 // Says that the kernel has been given `events`, and keeps the next poll from giving it others.

@@ -1,12 +1,32 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MISSING, uvscope, watch } from '../support/library';
+import { newFifo } from './descriptors';
 
-const TYPES = ['timer', 'timer', 'idle', 'idle', 'prepare', 'prepare', 'check', 'check', 'async'];
+const TYPES = [
+  'timer',
+  'timer',
+  'idle',
+  'idle',
+  'prepare',
+  'prepare',
+  'check',
+  'check',
+  'async',
+  'poll',
+  'signal',
+];
+/** Its default effect is none, so it can be sent while no handle is active. */
+const SIGNAL = 'SIGURG';
+const STARTS = {
+  async: (handle) => handle.send(),
+  poll: (handle, callback) => handle.start(['writable'], callback),
+  signal: (handle, callback) => handle.start(SIGNAL, callback),
+};
 const ACTIONS = {
   // Timers are due at once or never, so that the order does not depend on the clock.
   start: ({ handle, callback }) =>
-    handle.type === 'async' ? handle.send() : handle.start(callback, 0),
+    STARTS[handle.type] ? STARTS[handle.type](handle, callback) : handle.start(callback, 0),
   startLate: ({ handle, callback }) => handle.type === 'timer' && handle.start(callback, 1e9),
   stop: ({ handle }) => handle.stop?.(),
   close: ({ handle, callback }) => handle.close(callback),
@@ -14,6 +34,12 @@ const ACTIONS = {
   unref: ({ handle }) => handle.unref(),
   immediate: ({ loop, callback }) => loop.setImmediate(callback),
   connect: ({ loop, callback }) => loop.connect(MISSING, callback),
+  raise: () => process.kill(process.pid, SIGNAL),
+  timeout: ({ loop, callback, index }) =>
+    index % 2 ? loop.setTimeout(callback, 1e9).cancel() : loop.setTimeout(callback, 1e9),
+  // When a job is called back depends on the pool's threads, so it is not logged, and the
+  // first keeps the loop alive whenever the second ends.
+  work: ({ loop, index }) => [loop.work(1e9, () => {}), loop.work(index, () => {}).cancel()],
   stopLoop: ({ loop }) => loop.stop(),
   closeLoop: ({ loop, index }) => index === 0 && loop.close(),
   run: ({ run, index }) => run(['default', 'once', 'nowait'][index % 3]),
@@ -27,14 +53,14 @@ const step = fc.tuple(fc.constantFrom(...names), fc.nat(TYPES.length - 1));
 const steps = fc.array(step, { maxLength: 60, size: 'max' });
 
 /** Does `outer` from outside the loop, and one step of `inner` from each callback. */
-function play(loop, outer, inner) {
+function play(loop, fd, outer, inner) {
   const log = [];
   const queue = [...inner];
   const callbackFor = (name) => () => {
     log.push([name, loop.where()]);
     if (queue.length > 0) perform(queue.shift());
   };
-  const handles = TYPES.map((type) => loop[type](callbackFor(type)));
+  const handles = TYPES.map((type) => loop[type](type === 'poll' ? fd : callbackFor(type)));
   // Ends every run after three passes, and keeps poll from sleeping.
   let passes = 0;
   const governor = loop.idle().unref();
@@ -63,10 +89,11 @@ function play(loop, outer, inner) {
 }
 
 test('random programs never crash, and run the same watched and unwatched', () => {
+  const fd = newFifo();
   let callbacks = 0;
   const property = fc.property(steps, steps, (outer, inner) => {
-    const unwatched = play(new uvscope.Loop(), outer, inner);
-    expect(play(watch(new uvscope.Loop()), outer, inner)).toEqual(unwatched);
+    const unwatched = play(new uvscope.Loop(), fd, outer, inner);
+    expect(play(watch(new uvscope.Loop()), fd, outer, inner)).toEqual(unwatched);
     callbacks += unwatched.filter(Array.isArray).length;
   });
   fc.assert(property, { seed: 1045, numRuns: 400 });

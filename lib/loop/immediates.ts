@@ -1,20 +1,9 @@
-import { checkFunction, checkMs } from '../common/validate';
-import { addon } from './addon';
+import { checkFunction } from '../common/validate';
 import type { Core } from './core';
-import { dispose } from './dispose';
-import { type Callback, type Check, type Handle, type Idle, PhaseHandle } from './handle';
-import { ENUMS } from './layout';
-import { Timer } from './timer';
-
-export interface Cancellable extends Disposable {
-  /** Does nothing once the callback has run. */
-  cancel(): void;
-}
-
-function internal<T extends Handle>(handle: T): T {
-  handle.internal = true;
-  return handle;
-}
+import { type Cancellable, dispose } from './dispose';
+import { Check } from './handles/check';
+import type { Callback } from './handles/handle';
+import { Idle } from './handles/idle';
 
 /** A callback that is taken at most once: to be run, or to be cancelled. */
 class Job implements Cancellable {
@@ -43,31 +32,6 @@ class Job implements Cancellable {
   }
 }
 
-/** As in Node, a timeout reads the clock afresh and lasts at least 1 ms. */
-export class Timeouts {
-  /** Closing a handle would give the loop a pass that Node's does not make, so they are reused. */
-  static readonly #MAX_SPARE = 1024;
-  readonly #core: Core;
-  readonly #spare: Timer[] = [];
-
-  constructor(core: Core) {
-    this.#core = core;
-  }
-
-  add(callback: Callback, ms: number): Cancellable {
-    checkFunction('callback', callback);
-    checkMs('ms', ms);
-    addon.updateTime(this.#core.checkOpen());
-    const timer = this.#spare.pop() ?? internal(new Timer(this.#core));
-    const job = new Job(callback, () => {
-      if (this.#spare.length < Timeouts.#MAX_SPARE) this.#spare.push(timer.stop());
-      else timer.close();
-    });
-    timer.start(() => job.run(), Math.max(1, Math.trunc(ms)));
-    return job;
-  }
-}
-
 /**
  * As in Node, one check handle runs the immediates in order, and an idle handle keeps the loop alive
  * and poll awake while there are any. One that is added by an immediate waits for the next pass.
@@ -83,8 +47,8 @@ export class Immediates {
 
   constructor(core: Core) {
     this.#core = core;
-    this.#idle = internal(new PhaseHandle(core, 'idle'));
-    this.#check = internal(new PhaseHandle(core, 'check', ENUMS.HandleKind.queue));
+    this.#idle = new Idle(core).makeInternal();
+    this.#check = new Check(core, true).makeInternal();
     this.#check.unref().start(() => this.#runNext());
   }
 
