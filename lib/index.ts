@@ -1,12 +1,13 @@
 /// <reference types="node" preserve="true" />
 /// <reference lib="esnext.disposable" preserve="true" />
 
-export { type BenchOptions, type BenchResult, bench } from './bench/bench';
+export type { BenchOptions, BenchResult } from './bench/bench';
 export type { Ending } from './child/ending';
 export type { Unwatched } from './child/messages';
 export type { Thread } from './child/roster';
 export type { ErrorCode } from './common/errors';
 export type { Share } from './common/share';
+export { bench, explore, profile, race, sweep, trace, verify, why } from './experiments';
 export type { KeptAlive } from './inside/alive';
 export { type CallbackListener, type CallbackStart, type Host, host } from './inside/host';
 export type { Origin } from './inside/origins';
@@ -34,18 +35,18 @@ export type { WorkTimes } from './loop/requests/work';
 export type { PhaseListener, Subscription } from './loop/watchers';
 export type { Breach } from './profile/gate';
 export type { StallGroup } from './profile/groups';
-export { type ProfileOptions, type ProfileResult, profile } from './profile/profile';
+export type { ProfileOptions, ProfileResult } from './profile/profile';
 export type { ProfiledThread } from './profile/thread';
 export type { Explanation } from './race/explain';
-export { type ExploreOptions, type ExploreResult, explore, type RaceError } from './race/explore';
-export { type RaceOptions, type RaceResult, type RaceRun, race } from './race/race';
+export type { ExploreOptions, ExploreResult, RaceError } from './race/explore';
+export type { RaceOptions, RaceResult, RaceRun } from './race/race';
 export type { Coverage } from './race/search/search';
 export type { Swap } from './race/search/swap';
 export type { Outcome } from './race/tally';
-export { type SweepOptions, type SweepPoint, type SweepResult, sweep } from './sweep/sweep';
+export type { SweepOptions, SweepPoint, SweepResult } from './sweep/sweep';
 export type { TraceCallback, TraceEntry, TraceEvent, TraceWait } from './trace/events';
 export type { TraceLine } from './trace/lines';
-export { type TraceOptions, type TraceResult, trace } from './trace/trace';
+export type { TraceOptions, TraceResult } from './trace/trace';
 export type { Claim, Verdict } from './verify/claim';
-export { type VerifyOptions, type VerifyResult, verify } from './verify/verify';
-export { type WhyOptions, type WhyResult, why } from './why/why';
+export type { VerifyOptions, VerifyResult } from './verify/verify';
+export type { WhyOptions, WhyResult } from './why/why';

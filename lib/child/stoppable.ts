@@ -7,6 +7,7 @@ import { urlsIn } from '../inside/stalls/stalls';
 import { loadingNs } from '../inside/stalls/startup';
 import { nowNs } from '../loop/clock';
 import type { Finding, InlineMap } from '../loop/findings';
+import { host } from '../loop/host';
 import { StallWatch } from '../loop/stall-watch';
 import type { Found } from './chunk';
 import type { Agent } from './join';
@@ -48,15 +49,18 @@ function sendingFindings({ link, script }: Agent<unknown>): (findings: Finding[]
 export function makeStoppable(agent: Agent<unknown>, config: SamplingConfig): void {
   const { link, launcher } = agent;
   const thresholdNs = launcher ? Infinity : config.stallNs;
-  link.profile(new StallWatch({ thresholdNs, forAgent: true }, sendingFindings(agent)), {
-    shortestNs: (!launcher && config.shortestNs) || Infinity,
-    onStopped(): void {
-      let list = null;
-      try {
-        list = keptAlive();
-      } catch {} // the program may have replaced what that uses; libuv's own list has been sent
-      link.send<ControlMessage>({ type: 'turned', keptAlive: list });
+  link.profile(
+    new StallWatch(host.watch(), { thresholdNs, forAgent: true }, sendingFindings(agent)),
+    {
+      shortestNs: (!launcher && config.shortestNs) || Infinity,
+      onStopped(): void {
+        let list = null;
+        try {
+          list = keptAlive();
+        } catch {} // the program may have replaced what that uses; libuv's own list has been sent
+        link.send<ControlMessage>({ type: 'turned', keptAlive: list });
+      },
     },
-  });
+  );
   link.send<ControlMessage>({ type: 'started', atNs: nowNs() });
 }

@@ -12,8 +12,14 @@ import { cannotWrite, DeviceOutput, FileOutput, type Output, writing } from './o
 
 export type OutputFlags = Partial<Record<OutputKind, string>>;
 
+type Pictures = typeof import('../report/pictures');
+
 /** How a result becomes each of the files that its command offers. */
-export type Renderers = Partial<Record<OutputKind, () => string | Promise<string>>>;
+export interface Renderers {
+  json?(): string | Promise<string>;
+  html?(pictures: Pictures): string | Promise<string>;
+  chromeTrace?(pictures: Pictures): string | Promise<string>;
+}
 
 /** Where a command's result goes. Making one checks every path, so that no run is wasted. */
 export class Outputs {
@@ -62,8 +68,10 @@ export class Outputs {
     renderers: Renderers = {},
   ): Promise<void> {
     const all: Renderers = { json: () => `${JSON.stringify(result, null, 2)}\n`, ...renderers };
+    const render = (kind: OutputKind): string | Promise<string> | undefined =>
+      kind === 'json' ? all.json?.() : all[kind]?.(require('../report/pictures'));
     const written = await Promise.allSettled(
-      OUTPUT_KINDS.map(async (kind) => this.files[kind]?.end((await all[kind]?.()) ?? '')),
+      OUTPUT_KINDS.map(async (kind) => this.files[kind]?.end((await render(kind)) ?? '')),
     );
     if (this.printsReport) await this.print(report(styleFor(process.stdout)));
     for (const each of written) if (each.status === 'rejected') throw each.reason;

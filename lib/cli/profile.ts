@@ -1,11 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { findProgram } from '../child/program';
 import { profile } from '../profile/profile';
-import { toChromeTrace } from '../report/chrome-trace';
-import { toHtml } from '../report/html';
 import { renderProfile } from '../report/profile';
-import { profileTimeline } from '../report/timeline';
-import { profilePage } from '../report/timeline-page';
 import {
   chromeTraceOption,
   endAs,
@@ -47,8 +43,8 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
     timeline: outputs.pictured,
   });
   await outputs.deliver(result, (style) => renderProfile(result, style), {
-    html: () => toHtml(profilePage(result)),
-    chromeTrace: () => toChromeTrace(profileTimeline(result)),
+    html: ({ toHtml, profilePage }) => toHtml(profilePage(result)),
+    chromeTrace: ({ toChromeTrace, profileTimeline }) => toChromeTrace(profileTimeline(result)),
   });
   if (result.breaches?.length) process.exitCode = 1;
   else if (!result.stopped) endAs(result);

@@ -1,9 +1,7 @@
 import { type Command, Option } from 'commander';
 import { findProgram } from '../child/program';
 import { type RaceOptions, race } from '../race/race';
-import { toHtml } from '../report/html';
 import { renderRace } from '../report/race';
-import { racePage } from '../report/race-page';
 import {
   examples,
   htmlOption,
@@ -32,7 +30,7 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
   if (flags.check && result.results.some(({ failed }) => failed > 0)) process.exitCode ??= 1;
   if (flags.check && result.results.some(({ applied }) => applied === 0)) process.exitCode ??= 2;
   await outputs.deliver(result, (style) => renderRace(result, style), {
-    html: () => toHtml(racePage(result)),
+    html: ({ toHtml, racePage }) => toHtml(racePage(result)),
   });
 }
 

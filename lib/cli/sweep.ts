@@ -1,6 +1,4 @@
 import type { Command } from 'commander';
-import { toHtml } from '../report/html';
-import { sweepPage } from '../report/race-page';
 import { renderSweep } from '../report/sweep';
 import { type SweepOptions, sweep } from '../sweep/sweep';
 import {
@@ -19,7 +17,7 @@ async function run(flags: SweepOptions & OutputFlags & { gap?: number[] }): Prom
   const outputs = new Outputs(flags);
   const result = await working((work) => sweep({ ...flags, gapsUs: flags.gap, ...work }));
   await outputs.deliver(result, (style) => renderSweep(result, style), {
-    html: () => toHtml(sweepPage(result)),
+    html: ({ toHtml, sweepPage }) => toHtml(sweepPage(result)),
   });
 }
 

@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import { findProgram } from '../child/program';
 import type { Thread } from '../child/roster';
-import { toChromeTrace } from '../report/chrome-trace';
-import { toHtml } from '../report/html';
 import { styleFor } from '../report/style';
-import { traceTimeline } from '../report/timeline';
-import { tracePage } from '../report/timeline-page';
 import { TraceText } from '../report/trace';
 import type { TraceEvent } from '../trace/events';
 import type { TraceLine } from '../trace/lines';
@@ -102,8 +98,8 @@ async function run(script: string, args: string[], flags: Flags): Promise<void> 
   });
   await outputs.deliver(result, () => screen?.text.ending(result) ?? '', {
     json: () => json?.finish(result) ?? '',
-    html: () => toHtml(tracePage(result)),
-    chromeTrace: () => toChromeTrace(traceTimeline(result)),
+    html: ({ toHtml, tracePage }) => toHtml(tracePage(result)),
+    chromeTrace: ({ toChromeTrace, traceTimeline }) => toChromeTrace(traceTimeline(result)),
   });
   endAs(result);
 }

@@ -1,8 +1,8 @@
 import { checkFunction } from '../common/validate';
 import { originNs } from '../loop/clock';
 import { type HostLoop, host as hostLoop, throwUncaught } from '../loop/host';
+import { asOwnWork } from '../loop/own-work';
 import { type Position, unpack } from '../loop/phase';
-import { asOwnWork } from '../loop/stall-watch';
 import type { Subscription } from '../loop/watchers';
 import type { KeptAlive } from './alive';
 import type { Running } from './callbacks';
@@ -73,7 +73,11 @@ function onStall<Store>(
   options?: StallOptions<Store>,
 ): Subscription {
   return asOwnWork(() =>
-    (require('./stalls/on-stall') as typeof import('./stalls/on-stall')).onStall(listener, options),
+    (require('./stalls/on-stall') as typeof import('./stalls/on-stall')).onStall(
+      hostLoop,
+      listener,
+      options,
+    ),
   );
 }
 

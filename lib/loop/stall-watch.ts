@@ -2,8 +2,9 @@ import { threadId } from 'node:worker_threads';
 import { checkStatus } from '../common/errors';
 import { addon } from './addon';
 import type { Finding } from './findings';
-import { host } from './host';
+import { asOwnWork } from './own-work';
 import { rewind } from './phase';
+import type { Watchers } from './watchers';
 
 export interface StallWatchOptions {
   /** Work in one phase is found from this length. With `Infinity`, nothing is sampled or found. */
@@ -12,16 +13,6 @@ export interface StallWatchOptions {
   contexts?: boolean;
   /** As `StallWatch::Options` in native/stalls/stall_watch.h describes it. */
   forAgent?: boolean;
-}
-
-/** No watch on this thread reports the time that `work` takes. */
-export function asOwnWork<Result>(work: () => Result): Result {
-  addon.beginOwnWork();
-  try {
-    return work();
-  } finally {
-    addon.endOwnWork();
-  }
 }
 
 /** Adds the stack as it is now to the samples of this thread's watches. */
@@ -34,11 +25,15 @@ export class StallWatch {
   readonly #skippedIterations: number;
   #closed = false;
 
-  /** `onFound` is called as the loop enters the phase after a finding, and is own work. */
-  constructor(options: StallWatchOptions, onFound: (findings: Finding[]) => void) {
+  /** It takes the host's watchers. `onFound` is called as the loop enters the phase after a finding, and is own work. */
+  constructor(
+    { watched }: Watchers,
+    options: StallWatchOptions,
+    onFound: (findings: Finding[]) => void,
+  ) {
     const { thresholdNs, stuckNs = Infinity, contexts = false, forAgent = false } = options;
     this.#onFound = onFound;
-    this.#skippedIterations = host.watch().watched.skippedIterations;
+    this.#skippedIterations = watched.skippedIterations;
     const deliver = (): void => this.#deliver();
     const id = addon.watchStalls(thresholdNs, stuckNs, threadId, contexts, forAgent, deliver);
     this.id = checkStatus(id, 'watch');

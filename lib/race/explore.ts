@@ -1,6 +1,7 @@
 // The search, in the calling thread.
 import { dirname } from 'node:path';
 import { codedError } from '../common/errors';
+import { ROOT } from '../common/root';
 import { checkFunction, checkInteger, checkOptions, checkSignal } from '../common/validate';
 import type { Change, Plan } from '../inside/holds/events';
 import { nowMs } from '../inside/holds/sources';
@@ -179,8 +180,7 @@ export async function explore(
     );
   }
   const { site } = caller();
-  const call: { stack?: string } = {};
-  Error.captureStackTrace(call, explore);
+  const call = new Error();
   const turn = async (): Promise<ExploreResult> => {
     const runs = new Trials(test, site ? dirname(site.file) : '.');
     const explorer = new Explorer(runs, options, plan?.maxDelayMs ?? maxDelayMs);
@@ -189,8 +189,12 @@ export async function explore(
     } catch (error) {
       // A runner shows the code at the top of the stack, which should be the test's.
       const failure = error as NodeJS.ErrnoException | undefined;
-      const frames = call.stack?.slice(call.stack.indexOf('\n'));
-      if (failure && VERDICTS.includes(failure.code)) failure.stack = `${failure}${frames}`;
+      const frames = String(call.stack)
+        .split('\n')
+        .slice(1)
+        .filter((frame) => !frame.includes(`${ROOT}/dist/`));
+      if (failure && VERDICTS.includes(failure.code))
+        failure.stack = [failure, ...frames].join('\n');
       throw error;
     } finally {
       runs.close();

@@ -86,3 +86,11 @@ test('what was due in the pass that a vm timeout cut short is called in the next
     2,
   ]);
 });
+
+test('loading it loads no experiment, and nothing that watches callbacks or stalls', async () => {
+  const [paths] = await inChild('require(ROOT); print(Object.keys(require.cache));');
+  const beyondLoop = paths
+    .map((path) => path.split(`${ROOT}dist/`)[1])
+    .filter((path) => path && !/^(loop|common)\//.test(path));
+  expect(beyondLoop.sort()).toEqual(['experiments.js', 'index.js', 'inside/host.js']);
+});

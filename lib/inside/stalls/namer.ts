@@ -3,7 +3,7 @@ import { threadId, Worker } from 'node:worker_threads';
 import type { ThreadId } from '../../common/thread';
 import { originNs } from '../../loop/clock';
 import type { InlineMap, Work } from '../../loop/findings';
-import { asOwnWork } from '../../loop/stall-watch';
+import { asOwnWork } from '../../loop/own-work';
 import { SourceMaps } from '../source-maps';
 import { NO_FUNCTION } from './stacks';
 import { type Stall, toStall, urlsIn } from './stalls';

@@ -3,7 +3,7 @@ import { argumentError } from '../../common/errors';
 import { checkFunction, checkOptions, checkRange } from '../../common/validate';
 import { canReadContexts, storeIn } from '../../loop/engine';
 import type { Finding, Work } from '../../loop/findings';
-import { host, throwUncaught } from '../../loop/host';
+import { type HostLoop, throwUncaught } from '../../loop/host';
 import { StallWatch } from '../../loop/stall-watch';
 import type { Subscription } from '../../loop/watchers';
 import { Namer } from './namer';
@@ -55,7 +55,9 @@ function storeOf<Store>(
   return stores.ranked().find(([, ns]) => ns > Math.max(stores.total() / 2, lengthNs / 4))?.[0];
 }
 
+/** `host` is the caller's, since `require.cache` may have been cleared before this module was loaded. */
 export function onStall<Store>(
+  host: HostLoop,
   listener: StallListener<Store>,
   options: StallOptions<Store> = {},
 ): Subscription {
@@ -84,7 +86,11 @@ export function onStall<Store>(
     }
   };
   const contexts = context !== undefined && canReadContexts();
-  const watch = new StallWatch({ thresholdNs, stuckNs: stuckMs * 1e6, contexts }, onFound);
+  const watch = new StallWatch(
+    host.watch(),
+    { thresholdNs, stuckNs: stuckMs * 1e6, contexts },
+    onFound,
+  );
 
   const lastAct = (): void => {
     watch.finish();
