@@ -223,7 +223,7 @@ test('a preload of NODE_OPTIONS that prints is traced, and disturbs no measureme
     (await cliJson(['sweep', '-n', '5', '--gap', '1100us'], { env })).json.points,
   ).toMatchObject([{ gapUs: 1100, timerFirst: 5 }]);
   const { claims } = (await cliJson(['verify'], { env })).json;
-  expect([claims.length, JSON.stringify(claims).includes('preloaded')]).toEqual([15, false]);
+  expect([claims.length, JSON.stringify(claims).includes('preloaded')]).toEqual([24, false]);
 });
 
 test('a Node that is left starting in the background is not passed over in silence', async () => {
