@@ -23,6 +23,7 @@ const STARTS = {
   poll: (handle, callback) => handle.start(['writable'], callback),
   signal: (handle, callback) => handle.start(SIGNAL, callback),
 };
+const jobs = { started: 0, done: 0 };
 const ACTIONS = {
   // Timers are due at once or never, so that the order does not depend on the clock.
   start: ({ handle, callback }) =>
@@ -37,9 +38,13 @@ const ACTIONS = {
   raise: () => process.kill(process.pid, SIGNAL),
   timeout: ({ loop, callback, index }) =>
     index % 2 ? loop.setTimeout(callback, 1e9).cancel() : loop.setTimeout(callback, 1e9),
-  // When a job is called back depends on the pool's threads, so it is not logged, and the
-  // first keeps the loop alive whenever the second ends.
-  work: ({ loop, index }) => [loop.work(1e9, () => {}), loop.work(index, () => {}).cancel()],
+  work: ({ loop, callback }) => loop.work(1e9, callback),
+  // When these end is up to the pool's threads, so the order of a run that has them varies.
+  shortWork: ({ loop, callback, index }) => {
+    const job = loop.work(index % 3, () => [jobs.done++, callback()]);
+    jobs.started++;
+    if (index % 2) job.cancel();
+  },
   stopLoop: ({ loop }) => loop.stop(),
   closeLoop: ({ loop, index }) => index === 0 && loop.close(),
   run: ({ run, index }) => run(['default', 'once', 'nowait'][index % 3]),
@@ -49,8 +54,12 @@ const ACTIONS = {
 };
 
 const names = [...Object.keys(ACTIONS), 'start', 'start', 'start', 'run', 'run'];
-const step = fc.tuple(fc.constantFrom(...names), fc.nat(TYPES.length - 1));
-const steps = fc.array(step, { maxLength: 60, size: 'max' });
+const stepsOf = (some) =>
+  fc.array(fc.tuple(fc.constantFrom(...some), fc.nat(TYPES.length - 1)), {
+    maxLength: 60,
+    size: 'max',
+  });
+const steps = stepsOf(names.filter((name) => name !== 'shortWork'));
 
 /** Does `outer` from outside the loop, and one step of `inner` from each callback. */
 function play(loop, fd, outer, inner) {
@@ -98,4 +107,15 @@ test('random programs never crash, and run the same watched and unwatched', () =
   });
   fc.assert(property, { seed: 1045, numRuns: 400 });
   expect(callbacks).toBeGreaterThan(2000);
+});
+
+test('with work that ends or is cancelled too, every job is called back once', () => {
+  const fd = newFifo();
+  const all = stepsOf(names.filter((name) => name !== 'throw'));
+  const property = fc.property(all, all, (outer, inner) => {
+    play(new uvscope.Loop(), fd, outer, inner);
+    expect(jobs.done).toBe(jobs.started);
+  });
+  fc.assert(property, { seed: 1046, numRuns: 200 });
+  expect(jobs.started).toBeGreaterThan(100);
 });
