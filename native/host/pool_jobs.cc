@@ -1,7 +1,9 @@
 #include "pool_jobs.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 #include <algorithm>
 
