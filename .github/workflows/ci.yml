@@ -12,7 +12,6 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest system that is offered, since a binary needs the libc it was built on or a later one.
           - { name: linux-x64, os: ubuntu-22.04 }
           - { name: linux-arm64, os: ubuntu-22.04-arm }
           - { name: darwin-arm64, os: macos-latest }
@@ -24,7 +23,9 @@ jobs:
           node-version: 20
       - run: npm ci
       - run: npm test
-      - uses: actions/upload-artifact@v4
+      # The release script builds those for glibc, against an older one than any runner has.
+      - if: runner.os == 'macOS'
+        uses: actions/upload-artifact@v4
         with:
           name: prebuild-${{ matrix.name }}
           path: prebuilds
@@ -55,8 +56,9 @@ jobs:
           pattern: prebuild-*
           path: prebuilds
           merge-multiple: true
+      - uses: mamba-org/setup-micromamba@v2
       - run: npm ci
-      - run: npm pack
+      - run: npm run release
       - uses: actions/upload-artifact@v4
         with:
           name: package
