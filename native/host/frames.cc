@@ -6,18 +6,19 @@ namespace uvscope {
 
 void Frames::Add(RunFrame frame) {
   // This is slow to find out, so it is asked only when the run is not the one seen last.
-  const bool same = !frames_.empty() && frames_.back().slot() == frame.slot();
+  const bool same = !frames_.empty() && frames_.back().base() == frame.base();
   frame.nested = same ? frames_.back().nested : frame.IsCalledByAddon();
   if (!frame.nested) beforeNodesRun_ = false;
   // Whatever was at this depth or deeper has returned.
-  while (!frames_.empty() && frames_.back().slot() <= frame.slot()) frames_.pop_back();
+  while (!frames_.empty() && frames_.back().base() <= frame.base()) frames_.pop_back();
   frames_.push_back(frame);
-  latestSlot_ = frame.slot();
+  latestBase_ = frame.base();
 }
 
 Phase Frames::LatestPhase() const {
-  const uintptr_t* slot = latestSlot_;
-  const Survey::Site* site = slot == nullptr ? nullptr : survey_.Find(ReadStack(slot));
+  const uintptr_t* base = latestBase_;
+  const Survey::Site* site =
+      base == nullptr ? nullptr : survey_.Find(RunFrame::SiteFromAnotherThread(base));
   return site == nullptr ? Phase::kUnknown : site->phase;
 }
 
@@ -25,15 +26,16 @@ const Survey::Site* Frames::AtNewMarker(Phase phase, const void* here, bool inUs
   Seen& seen = seen_[Index(phase)];
   if (!inUsualRun) {
     const std::optional<RunFrame> frame = RunFrame::Unwind();
-    if (!frame) {
+    if (!frame || !stack_.Holds(here)) {
       trusted_ = false;
       return nullptr;
     }
-    if (frames_.empty() || frames_.back().slot() != frame->slot()) seen_ = {};
+    if (frames_.empty() || frames_.back().base() != frame->base()) seen_ = {};
     Add(*frame);
+    if (!frames_.back().nested) outermost_ = RunFrame::Outermost(here, stack_);
     seen.here = here;
   }
-  seen.site = survey_.Find(frames_.back().site());
+  seen.site = survey_.Find(frames_.back().Site(here));
   if (seen.site != nullptr && seen.site->phase == phase) return seen.site;
   seen.site = nullptr;
   trusted_ = false;
@@ -45,10 +47,9 @@ template <typename Visit>
 void Frames::Scan(const void* from, const uintptr_t* to, Visit visit) const {
   const size_t bytes = survey_.runFrameBytes;
   to = std::min(to, stack_.top - bytes / sizeof *to);
-  for (auto* word = static_cast<const uintptr_t*>(from); (word = FindRunAddress(word, to)) < to;
-       word++) {
-    if (const Survey::Site* site = survey_.Find(ReadStack(word)))
-      visit(RunFrame(word, bytes), *site);
+  while (const std::optional<RunFrame> frame = RunFrame::Above(from, to, bytes)) {
+    if (const Survey::Site* site = survey_.Find(frame->Site(from))) visit(*frame, *site);
+    from = frame->base();
   }
 }
 
@@ -81,7 +82,7 @@ bool Frames::HasUnmarkedRun(const void* here, const RunFrame* frame,
                             const Survey::Site* site) const {
   // What uv_run calls has a large frame in poll, and no other run can be inside that.
   const uintptr_t* end =
-      frame == nullptr ? stack_.top : frame->slot() - site->calleeBytes / sizeof *end;
+      frame == nullptr ? stack_.top : frame->base() - site->calleeBytes / sizeof *end;
   bool found = false;
   Scan(here, end, [&](const RunFrame& other, const Survey::Site& at) {
     // A run that has returned leaves a site from after poll in its slot, so this one is live.

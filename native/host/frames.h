@@ -14,8 +14,14 @@ class Frames {
  public:
   explicit Frames(const Survey& survey) : survey_(survey), stack_(Stack::OfThisThread()) {}
 
-  // False too on a coroutine's stack, from where a scan would cross memory that is not mapped.
-  bool ReadableFrom(const void* here) const { return stack_.Holds(here) && !survey_.sites.empty(); }
+  // False too on a coroutine's stack, from where a scan would cross memory that is not mapped, and
+  // under a frame that hides its callers. Nothing else may be asked from such a place.
+  bool ReadableFrom(const void* here) {
+    if (!stack_.Holds(here) || survey_.sites.empty()) return false;
+    const void* outermost = RunFrame::Outermost(here, stack_);
+    if (outermost_ == nullptr) outermost_ = outermost;
+    return outermost == outermost_;
+  }
 
   // Called as the probe attaches. `beforeLoop` says that Node has not yet started the loop.
   void Restart(bool trusted, bool beforeLoop) {
@@ -41,7 +47,7 @@ class Frames {
     // Unwinding is slow. A marker at its usual depth is being called by the usual run.
     const Seen& seen = seen_[Index(phase)];
     const bool usual = seen.here == here && frames_.back().IsLive(here);
-    if (usual && seen.site != nullptr && seen.site->address == frames_.back().site())
+    if (usual && seen.site != nullptr && seen.site->address == frames_.back().Site(here))
       return seen.site;
     return AtNewMarker(phase, here, usual);
   }
@@ -58,7 +64,8 @@ class Frames {
   // How many of the known runs that have not returned were nested by another addon.
   int NestedRuns(const void* here) const;
 
-  // The phase of the innermost run that a marker has seen. Any thread may ask.
+  // The phase of the innermost run that a marker has seen. Any thread may ask, but the answer is
+  // `unknown` where only the run's own thread can read its site.
   Phase LatestPhase() const;
 
   // Whether an addon has started a run inside `frame` (or null) that has yet to reach a marker.
@@ -77,10 +84,11 @@ class Frames {
 
   const Survey& survey_;
   const Stack stack_;
+  const void* outermost_ = nullptr;  // as seen from Node's run, or else by the first to ask
   std::atomic<bool> trusted_{false};
   bool knowsNodesRun_ = false;
   bool beforeNodesRun_ = false;
-  std::atomic<const uintptr_t*> latestSlot_{nullptr};
+  std::atomic<const uintptr_t*> latestBase_{nullptr};
   std::vector<RunFrame> frames_;                  // outermost first
   std::array<Seen, Index(Phase::kMain)> seen_{};  // by each marker, of frames_.back()
 };

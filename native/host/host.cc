@@ -45,7 +45,7 @@ void Host::Attach(bool beforeLoop, bool markersOnly) {
   const RunFrame* frame = frames_.Innermost(here);
   if (found) {
     state_ = State::kSettled;
-    const Survey::Site& site = *survey_.Find(frame->site());
+    const Survey::Site& site = *survey_.Find(frame->Site(here));
     probe_.Join(site.phase, site.late && !site.early);
   }
   // With no run on the stack this is `beforeExit`, and the next run begins with timers.
@@ -85,8 +85,9 @@ void Host::RunEnded() {
   if (!IsAttached()) return;
   // A script may emit the event itself, from any phase.
   const Phase phase = probe_.position().phase;
-  if (IsExact() ? frames_.Innermost(__builtin_frame_address(0)) != nullptr
-                : phase > Phase::kTimers && phase < Phase::kClose) {
+  const void* here = __builtin_frame_address(0);
+  if (IsExact() && frames_.ReadableFrom(here) ? frames_.Innermost(here) != nullptr
+                                              : phase > Phase::kTimers && phase < Phase::kClose) {
     return;
   }
   state_ = State::kSettled;
@@ -216,7 +217,7 @@ double Host::Where() {
   const void* here = __builtin_frame_address(0);
   if (!frames_.ReadableFrom(here)) return in(Phase::kUnknown);
   const RunFrame* frame = frames_.Innermost(here);
-  const Survey::Site* site = frame == nullptr ? nullptr : survey_.Find(frame->site());
+  const Survey::Site* site = frame == nullptr ? nullptr : survey_.Find(frame->Site(here));
   if (frame != nullptr && site == nullptr) return in(Phase::kUnknown);
   const bool unmarked = frames_.HasUnmarkedRun(here, frame, site);
   nestedRuns_ = frames_.NestedRuns(here) + unmarked;

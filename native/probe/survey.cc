@@ -136,10 +136,11 @@ class ScratchRun {
       return;
     }
     survey_.runFrameBytes = frame->bytes();
-    auto* site = const_cast<Survey::Site*>(survey_.Find(frame->site()));
+    const uintptr_t address = frame->Site(__builtin_frame_address(0));
+    auto* site = const_cast<Survey::Site*>(survey_.Find(address));
     if (site == nullptr) {
       site = &survey_.sites.emplace_back(
-          Survey::Site{frame->site(), frame->calleeBytes(), phase, false, false});
+          Survey::Site{address, frame->calleeBytes(), phase, false, false});
     }
     (polled_ ? site->late : site->early) = true;
     if (site->phase != phase) consistent_ = false;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "phase.h"
-#include "stack.h"
+#include "run_frame.h"
 
 namespace uvscope {
 
@@ -13,7 +13,7 @@ struct Survey {
   // A place in uv_run that a phase's callbacks return to.
   struct Site {
     uintptr_t address;
-    size_t calleeBytes;  // the size of the frame that uv_run calls there
+    size_t calleeBytes;  // as RunFrame gives it, for the function that uv_run calls there
     Phase phase;
     bool early;  // seen before poll in its run
     bool late;   // seen after poll

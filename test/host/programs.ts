@@ -30,6 +30,14 @@ export function buildAddon(name) {
   const addon = join(folder(), `${name}.node`);
   const headers = join(process.env.UVSCOPE_INSTALLED_NODE, '../../include/node');
   const source = join(ROOT, `test/host/${name}.c`);
-  execFileSync('cc', ['-O2', '-shared', '-fPIC', `-I${headers}`, '-o', addon, source]);
+  execFileSync(process.env.CC ?? 'cc', [
+    '-O2',
+    '-shared',
+    '-fPIC',
+    `-I${headers}`,
+    '-o',
+    addon,
+    source,
+  ]);
   return addon;
 }

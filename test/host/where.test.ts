@@ -112,6 +112,45 @@ describe.runIf(EXACT)('with the stack reader', () => {
     expect(printed).toEqual([{ phase: 'check', iteration: 2 }, ...EACH_ORDER]);
   });
 
+  test('it is right under WebAssembly, and at the bottom of a deep stack', async () => {
+    const printed = await child(`
+      // A module whose export \`f\` calls its import \`m.f\`.
+      const bytes = Buffer.from('0061736d01000000010401600000020701016d0166000003020100070501016600010a0601040010000b', 'hex');
+      const { f } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { m: { f: say } }).exports;
+      const deeper = (n) => (n === 0 ? f() : [n - 1].forEach(deeper));
+      host.attach();
+      each(() => deeper(1000));`);
+    expect(printed).toEqual(EACH_ORDER);
+  });
+
+  describe('under a frame that has no frame pointer', () => {
+    function opaque(body) {
+      const addon = buildAddon('opaque');
+      return child(`const under = require(${JSON.stringify(addon)}); host.attach(); ${body}`);
+    }
+
+    test('it is right or unknown', async () => {
+      const printed = await opaque(`each(() => {
+        const seen = new Set();
+        const see = () => seen.add(host.where().phase);
+        for (const value of [0, 1, 4096, 2 ** 46, -16]) under(see, value, false);
+        under(see, 0, true);
+        seen.delete('unknown');
+        see();
+        print([...seen]);
+      });`);
+      expect(printed).toEqual(EACH_ORDER.map((phase) => [phase]));
+    });
+
+    test('no address on or near the stack in that register does lasting harm', async () => {
+      const printed = await opaque(`each(() => {
+        for (let offset = -64; offset < 65536; offset += 4) under(() => host.where(), offset, true);
+        say();
+      });`);
+      expect(printed).toEqual(EACH_ORDER);
+    });
+  });
+
   describe('inside a run that another addon nests', () => {
     function nested(body) {
       const addon = buildAddon('nested');

@@ -54,7 +54,4 @@ export function throwsCode(action, code) {
 }
 
 /** Whether the stack reader is on for this system. */
-export const EXACT =
-  process.platform === 'linux' &&
-  process.arch === 'x64' &&
-  process.report.getReport().header.glibcVersionRuntime !== undefined;
+export const EXACT = process.platform === 'linux' && ['x64', 'arm64'].includes(process.arch);
