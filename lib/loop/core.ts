@@ -76,10 +76,8 @@ export class Core {
 
   release(id: number): void {
     this.#targets[id] = undefined;
-    if (this.#freeIds.push(id) === this.#targets.length - FIRST_ID) {
-      this.#targets.length = FIRST_ID;
-      this.#freeIds.length = 0;
-    }
+    if (this.#used() === 1) this.#releaseAll();
+    else this.#freeIds.push(id);
   }
 
   /**
@@ -161,10 +159,21 @@ export class Core {
     addon.stop(this.id);
   }
 
+  #used(): number {
+    return this.#targets.length - FIRST_ID - this.#freeIds.length;
+  }
+
+  #releaseAll(): void {
+    this.#targets.length = FIRST_ID;
+    this.#freeIds.length = 0;
+  }
+
   #onClosed(id: number): void {
     const closed = this.#targets[id] as Target;
     this.#closing = undefined; // what is closed from now on waits for the next close phase
-    for (const finished of this.#closingFrom.get(id) as number[]) this.release(finished);
+    const finished = this.#closingFrom.get(id) as number[];
+    if (finished.length === this.#used()) this.#releaseAll();
+    else for (const each of finished) this.release(each);
     this.#closingFrom.delete(id);
     closed.finish();
   }

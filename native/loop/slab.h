@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/mman.h>
 #include <uv.h>
 
 #include <cstddef>
 #include <memory>
+#include <new>
+#include <utility>
 #include <vector>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -17,8 +20,10 @@ namespace uvscope {
 
 // Memory for one loop's handles.
 //
-// Most of the cost of a timer among many is cache misses in libuv's heap, which reads the last 48
-// bytes of a uv_timer_t. Here those bytes share one cache line; under malloc they seldom do.
+// Most of the cost of a timer among many is waiting for memory in libuv's heap, which reads the
+// last 48 bytes of a uv_timer_t. Here those bytes share one cache line; under malloc they seldom
+// do. And many timers get huge pages, which saves a fault for every twenty and most walks of the
+// page table.
 class Slab {
  public:
   static constexpr size_t kLine = 64;
@@ -27,7 +32,11 @@ class Slab {
   static constexpr size_t kBytes = 3 * kLine - kOffset;
 
   void* Allocate() {
-    if (free_.empty()) Grow();
+    used_++;
+    if (free_.empty()) {
+      if (static_cast<size_t>(end_ - next_) < kSlotBytes) Grow();
+      return std::exchange(next_, next_ + kSlotBytes) + kOffset;
+    }
     void* memory = free_.back();
     free_.pop_back();
     ASAN_UNPOISON_MEMORY_REGION(memory, kBytes);
@@ -36,24 +45,40 @@ class Slab {
 
   // A slab that has grown gives its memory back when the last handle has closed.
   void Free(void* memory) {
+    if (--used_ == 0 && blocks_.size() > 1) {
+      *this = Slab();
+      return;
+    }
     ASAN_POISON_MEMORY_REGION(memory, kBytes);
     free_.push_back(memory);
-    if (blocks_.size() > 1 && free_.size() == blocks_.size() * kSlotsInBlock) *this = Slab();
   }
 
  private:
-  static constexpr size_t kSlotsInBlock = 128;
-  struct alignas(kLine) Slot {
-    std::byte bytes[kOffset + kBytes];
+  static constexpr size_t kSlotBytes = kOffset + kBytes;
+  static constexpr size_t kSmallBlock = 128 * kSlotBytes, kHugePage = 2 << 20;
+
+  struct Release {
+    size_t alignment;
+    void operator()(std::byte* block) const {
+      ::operator delete(block, std::align_val_t(alignment));
+    }
   };
 
   void Grow() {
-    Slot* block = blocks_.emplace_back(new Slot[kSlotsInBlock]).get();
-    for (size_t i = kSlotsInBlock; i-- > 0;) free_.push_back(block[i].bytes + kOffset);
+    const bool huge = blocks_.size() * kSmallBlock >= kHugePage / 4;
+    const size_t bytes = huge ? kHugePage : kSmallBlock, alignment = huge ? kHugePage : kLine;
+    next_ = static_cast<std::byte*>(::operator new(bytes, std::align_val_t(alignment)));
+    end_ = next_ + bytes;
+    blocks_.emplace_back(next_, Release{alignment});
+#ifdef MADV_HUGEPAGE
+    if (huge) madvise(next_, bytes, MADV_HUGEPAGE);
+#endif
   }
 
-  std::vector<std::unique_ptr<Slot[]>> blocks_;
+  std::vector<std::unique_ptr<std::byte, Release>> blocks_;
+  std::byte *next_ = nullptr, *end_ = nullptr;  // what is left of the newest block
   std::vector<void*> free_;
+  size_t used_ = 0;
 };
 
 }  // namespace uvscope

@@ -16,6 +16,7 @@ export type Verb<Args extends unknown[] = [], Result = void> = (
 ) => Result;
 
 const [CLOSING, UNREF, INTERNAL] = [1, 2, 4];
+const FLAG_BITS = 3;
 
 /**
  * A libuv handle on a private loop. It lives until its close callback.
@@ -36,9 +37,13 @@ export abstract class Handle implements Disposable {
   constructor(core: Core) {
     core.checkOpen();
     this.core = core;
-    this.id = core.add(this);
     this.callback = undefined;
-    this.flags = 0;
+    this.state = core.add(this) << FLAG_BITS;
+  }
+
+  /** @internal */
+  protected get id(): number {
+    return this.state >>> FLAG_BITS;
   }
 
   abstract get type(): HandleType;
@@ -50,12 +55,12 @@ export abstract class Handle implements Disposable {
 
   /** Whether it is closing or closed. */
   get closing(): boolean {
-    return (this.flags & CLOSING) !== 0 || this.core.closed;
+    return (this.state & CLOSING) !== 0 || this.core.closed;
   }
 
   /** @internal Whether the loop uses it for its own `setImmediate`. */
   get internal(): boolean {
-    return (this.flags & INTERNAL) !== 0;
+    return (this.state & INTERNAL) !== 0;
   }
 
   /** Lets it keep the loop alive while it is active. */
@@ -68,14 +73,14 @@ export abstract class Handle implements Disposable {
   }
 
   hasRef(): boolean {
-    return (this.flags & UNREF) === 0;
+    return (this.state & UNREF) === 0;
   }
 
   /** Stops it, and calls `callback` in the next close phase. A second call does nothing. */
   close(callback?: Callback): void {
     if (callback !== undefined) checkFunction('callback', callback);
     if (this.closing) return;
-    this.flags |= CLOSING;
+    this.state |= CLOSING;
     this.callback = callback && this.core.inContext(callback);
     this.core.closeHandle(this.id, callback !== undefined);
   }
@@ -86,7 +91,7 @@ export abstract class Handle implements Disposable {
 
   /** @internal */
   makeInternal(): this {
-    this.flags |= INTERNAL;
+    this.state |= INTERNAL;
     return this;
   }
 
@@ -94,14 +99,14 @@ export abstract class Handle implements Disposable {
   fire(_a?: never, _b?: never): unknown {
     const { callback } = this;
     // libuv has already chosen a handle when a listener to its phase's entry closes it.
-    return (this.flags & CLOSING) !== 0 ? undefined : callback?.();
+    return (this.state & CLOSING) !== 0 ? undefined : callback?.();
   }
 
   /** @internal */
   finish(): void {
     const { callback } = this;
     this.callback = undefined;
-    if ((this.flags & CLOSING) !== 0) callback?.();
+    if ((this.state & CLOSING) !== 0) callback?.();
   }
 
   /** @internal Throws if the addon could not open it. */
@@ -113,7 +118,7 @@ export abstract class Handle implements Disposable {
   /** @internal Returns the loop's number. */
   protected checkUsable(): number {
     const loop = this.core.checkOpen();
-    if ((this.flags & CLOSING) === 0) return loop;
+    if ((this.state & CLOSING) === 0) return loop;
     throw codedError('ERR_UVSCOPE_HANDLE_CLOSING', `The ${this.type} handle is closing or closed`);
   }
 
@@ -124,7 +129,7 @@ export abstract class Handle implements Disposable {
 
   /** @internal */
   private setRef(ref: boolean): this {
-    this.flags = ref ? this.flags & ~UNREF : this.flags | UNREF;
+    this.state = ref ? this.state & ~UNREF : this.state | UNREF;
     if (!this.closing) addon.setRef(this.core.id, this.id, ref);
     return this;
   }

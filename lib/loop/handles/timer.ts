@@ -22,7 +22,6 @@ export class Timer extends Handle {
   /** @internal */
   constructor(core: Core) {
     super(core);
-    this.intervalMs = 0;
     queue(core.id, INIT, this.id, 0, 0);
   }
 
@@ -32,7 +31,7 @@ export class Timer extends Handle {
 
   /** The interval, or 0. A change takes effect after the next firing. */
   get repeatMs(): number {
-    return this.intervalMs;
+    return this.intervalMs ?? 0;
   }
 
   set repeatMs(repeatMs: number) {
@@ -53,7 +52,7 @@ export class Timer extends Handle {
     checkMs('repeatMs', repeatMs);
     order(this.checkUsable(), START, this.id, timeoutMs, repeatMs);
     this.callback = this.core.inContext(callback);
-    this.intervalMs = Math.ceil(repeatMs);
+    if (repeatMs !== this.repeatMs) this.intervalMs = Math.ceil(repeatMs);
     return this;
   }
 
