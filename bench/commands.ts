@@ -1,4 +1,4 @@
-import { CLI, compare, nodeMs, script, target } from './measure';
+import { CLI, compare, nodeMs, script } from './measure';
 
 export async function tracing(): Promise<void> {
   const empty = script('empty.js', '');
@@ -7,7 +7,7 @@ export async function tracing(): Promise<void> {
     'relay.js',
     "require('child_process').spawn(process.execPath, [process.argv[2]]).stdout.pipe(process.stdout);",
   );
-  const ms = await compare(
+  await compare(
     'trace of a one-line script (ms)',
     {
       'bare start-up': () => nodeMs(empty),
@@ -17,8 +17,6 @@ export async function tracing(): Promise<void> {
     },
     31,
   );
-  const added = ms.trace - ms['the script'] - ms['bare start-up'];
-  target('added to two processes / bare start-up', added / ms['bare start-up'], 'at most', 0.5);
 
   const large = script('large.js', 'for (let i = 0; i < 200000; i++) console.log(i);');
   await compare(

@@ -41,6 +41,24 @@ export class Loop extends ObservedLoop implements Disposable {
   readonly #timeouts = new Timeouts(this.#core);
   #immediates: Immediates | undefined;
 
+  /**
+   * When the last object of a class is collected, V8 forgets its shape and discards all code that was
+   * optimised for it, the caller's too. That doubles the cost of timers for a program that uses
+   * one loop after another. So a closed loop and its timers are kept.
+   */
+  static #specimens: unknown[] | undefined;
+
+  constructor() {
+    super();
+    if (Loop.#specimens) return;
+    Loop.#specimens = [];
+    try {
+      const loop = new Loop();
+      Loop.#specimens.push(loop, loop.timer(), loop.setTimeout(Boolean));
+      loop.close();
+    } catch {} // there were no descriptors to spare
+  }
+
   /** Whether anything would make `run()` do a pass. */
   get alive(): boolean {
     return !this.#core.closed && addon.isAlive(this.#core.id);

@@ -35,6 +35,8 @@ void Host::Attach(bool beforeLoop, bool markersOnly) {
   state_ = beforeLoop ? State::kSettled : State::kUnsettled;
   frames_.Restart(!markersOnly && frames_.ReadableFrom(here), beforeLoop);
   probe_.Start();
+  probe_.MarkCloses();
+  probe_.MoveMarkersLast();
   uv_prepare_start(firstPrepare_.get(), CallOwner<Host, &Host::OnFirstPrepare>);
   uv_check_start(firstCheck_.get(), CallOwner<Host, &Host::OnFirstCheck>);
   probe_.Join(beforeLoop ? Phase::kMain : Phase::kUnknown, false);
@@ -161,18 +163,18 @@ void Host::OnFirstCheck() {
   maySleep_ = true;
 }
 
-void Host::AfterCheck() {
+bool Host::AfterCheck() {
   // After a nested run's last phase, the code that nested it goes on. And a listener needs markers.
   const bool quiet = probe_.watched() && !probe_.announces() && frames_.IsOnlyNodesRun() &&
                      empty_.AllButTimers(firstPrepare_.get(), probe_.lastPrepare());
   if (quiet) probe_.ExpectEmpty(Bit(Phase::kClose));
-  skipsTimersMarker_ = quiet && !survey_.timersOpenPass;
-  if (!skipsTimersMarker_) MarkNextTimers();
+  if (quiet && !survey_.timersOpenPass) return true;
+  MarkNextTimers();
+  return false;
 }
 
 // Where the survey saw a pass end with timers, nothing can come between an empty close and them.
 void Host::AfterClose() {
-  if (!skipsTimersMarker_) return;
   if (probe_.emptyPhases() == 0) return MarkNextTimers();  // a sink has had a listener called
   internals::Reorder(firstPrepare_.get(), true);
   probe_.Enter(Phase::kTimers);

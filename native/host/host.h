@@ -73,7 +73,7 @@ class Host final : Probe::Owner {
   uint64_t SleptInPollNs() override { return maySleep_ ? SleptNs() : probe_.lastEntry().sleptNs; }
   void BeforeTimers() override;
   void BeforeSleep() override;
-  void AfterCheck() override;
+  bool AfterCheck() override;
   void AfterClose() override;
 
   void OnIdle();
@@ -101,7 +101,6 @@ class Host final : Probe::Owner {
   std::map<uint64_t, Listener> listeners_;  // by number, which is the order of their adding
   uint64_t lastListenerId_ = 0;
   bool beforeLastTimer_ = false;
-  bool skipsTimersMarker_ = false;
   bool maySleep_ = true;  // false only in a poll that an idle handle keeps awake
   int nestedRuns_ = 0;
   unsigned announcements_ = 0;  // how many are under way; a listener may nest a run

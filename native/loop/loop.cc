@@ -84,16 +84,17 @@ void Loop::Announce(const Entry& entry) {
 
 void Loop::BeforeSleep() {
   timers_.ResumePostponed();
+  probe_->set_timersAreLate(mode_ == UV_RUN_ONCE);
   if (onePass_) uv_stop(&loop_);
   const bool maySleep = mode_ == UV_RUN_DEFAULT || (mode_ == UV_RUN_ONCE && !probe_->passWasBusy());
-  if (maySleep && internals::SleepMs(&loop_) != 0) Sleep();
+  if (maySleep && !internals::HasIdleHandles(&loop_) && internals::SleepMs(&loop_) != 0) Sleep();
 }
 
 // Waits as an embedder does, on libuv's descriptor and by libuv's timeout, so that libuv's own poll
 // then finds its events ready. Waiting in libuv would have three faults: nothing could end it when
 // a worker is terminated or a `vm` script times out; `once` would oversleep by a stale clock; and a
 // signal would lose idle time. A heartbeat timer would mend the first, but would add passes.
-void Loop::Sleep() {
+__attribute__((noinline)) void Loop::Sleep() {
   constexpr int kSliceMs = 50;
   // libuv's descriptor knows nothing of those that its poll has yet to register.
   std::vector<pollfd> sources = internals::UnregisteredWatchers(&loop_);
@@ -111,13 +112,20 @@ void Loop::Sleep() {
   }
 }
 
-void Loop::AfterCheck() {
-  probe_->set_timersAreLate(mode_ == UV_RUN_ONCE);
-  if (probe_->watched()) probe_->MarkNextTimers();
+bool Loop::AfterCheck() {
+  if (!probe_->watched()) return false;
+  // Where the survey saw a pass end with timers, nothing can come between an empty close and them.
+  if (!probe_->timersOpenPass() && !probe_->announces() && !internals::HasClosingHandles(&loop_))
+    return true;
+  probe_->MarkNextTimers();
+  return false;
 }
+
+void Loop::AfterClose() { probe_->Enter(Phase::kTimers); }
 
 // An unwatched loop does not mark its next timers pass after check, so that is made up for here.
 void Loop::OnWatched() {
+  probe_->MarkCloses();
   if (probe_->position().phase == Phase::kClose) probe_->MarkNextTimers();
 }
 

@@ -47,7 +47,8 @@ class Loop final : Probe::Owner {
 
   // Calls the dispatcher from a callback of `handle`, which libuv runs in `phase`.
   template <typename... Args>
-  napi_value Dispatch(Phase phase, const Handle& handle, Args... args) {
+  __attribute__((always_inline)) napi_value Dispatch(Phase phase, const Handle& handle,
+                                                     Args... args) {
     if (!running()) return nullptr;
     probe_->Enter(phase);
     // A listener to that entry may have closed it, and its number may be another's already.
@@ -65,7 +66,7 @@ class Loop final : Probe::Owner {
   }
   // Calls the dispatcher, and stops the run if JavaScript could not be run.
   template <typename... Args>
-  napi_value Call(Args... args) {
+  __attribute__((always_inline)) napi_value Call(Args... args) {
     NoteWork();
     const napi_value result = (*caller_)(args...);
     orders_.CarryOut();
@@ -103,7 +104,9 @@ class Loop final : Probe::Owner {
   void Announce(const Entry& entry) override;
   void BeforeSleep() override;
   uint64_t SleptNs() override { return sleptNs_; }
-  void AfterCheck() override;
+  uint64_t SleptInPollNs() override { return sleptNs_; }
+  bool AfterCheck() override;
+  void AfterClose() override;
   void OnWatched() override;
   void Sleep();
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sys/mman.h>
 #include <uv.h>
 
 #include <cstddef>
@@ -8,6 +7,8 @@
 #include <new>
 #include <utility>
 #include <vector>
+
+#include "../huge_pages.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -55,7 +56,7 @@ class Slab {
 
  private:
   static constexpr size_t kSlotBytes = kOffset + kBytes;
-  static constexpr size_t kSmallBlock = 128 * kSlotBytes, kHugePage = 2 << 20;
+  static constexpr size_t kSmallBlock = 128 * kSlotBytes;
 
   struct Release {
     size_t alignment;
@@ -70,9 +71,7 @@ class Slab {
     next_ = static_cast<std::byte*>(::operator new(bytes, std::align_val_t(alignment)));
     end_ = next_ + bytes;
     blocks_.emplace_back(next_, Release{alignment});
-#ifdef MADV_HUGEPAGE
-    if (huge) madvise(next_, bytes, MADV_HUGEPAGE);
-#endif
+    PreferHugePages(next_, bytes);
   }
 
   std::vector<std::unique_ptr<std::byte, Release>> blocks_;

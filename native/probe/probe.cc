@@ -15,8 +15,10 @@ Probe::Probe(uv_loop_t* loop, Owner& owner, bool timersOpenPass)
 
 void Probe::Start() {
   uv_prepare_start(lastPrepare_.get(), CallOwner<Probe, &Probe::OnLastPrepare>);
+}
+
+void Probe::MarkCloses() {
   uv_check_start(lastCheck_.get(), CallOwner<Probe, &Probe::OnLastCheck>);
-  MoveMarkersLast();
 }
 
 void Probe::Stop() {
@@ -50,9 +52,9 @@ void Probe::OnLastPrepare() {
 
 void Probe::OnLastCheck() {
   Enter(Phase::kCheck);
-  owner_.AfterCheck();
+  const bool more = owner_.AfterCheck();
   Enter(Phase::kClose);
-  owner_.AfterClose();
+  if (more) owner_.AfterClose();
 }
 
 void Probe::AddSink(Sink& sink) {

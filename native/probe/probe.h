@@ -25,13 +25,14 @@ class Probe {
     // All the time that the loop has slept in poll.
     virtual uint64_t SleptNs() = 0;
     // The same, asked as poll ends.
-    virtual uint64_t SleptInPollNs() { return SleptNs(); }
+    virtual uint64_t SleptInPollNs() = 0;
     // Called from the timers marker, before the entry.
     virtual void BeforeTimers() {}
     // Called after the entry to poll, just before libuv chooses how long to sleep.
     virtual void BeforeSleep() {}
-    // Called from the last check handle, before the entry to close.
-    virtual void AfterCheck() {}
+    // Called from the last check handle, before the entry to close. Returns whether it wants the
+    // next.
+    virtual bool AfterCheck() = 0;
     // Called just after that entry.
     virtual void AfterClose() {}
     // Called when a loop that had no listener and no sink gets one.
@@ -45,6 +46,9 @@ class Probe {
   Probe(uv_loop_t* loop, Owner& owner, bool timersOpenPass);
 
   void Start();
+  // Starts the last check handle, which shows where a pass ends. An owner that sees every callback
+  // can do without it until it has a check handle, a pending callback or a watcher.
+  void MarkCloses();
   void Stop();
 
   // Reports that libuv is in `phase`.
@@ -61,6 +65,7 @@ class Probe {
   // Makes that the rule at every entry, for an owner that sees every callback.
   void AlwaysExpectEmpty(uint32_t mask) { alwaysEmpty_ = mask; }
   uint32_t emptyPhases() const { return emptyPhases_; }
+  bool timersOpenPass() const { return timersOpenPass_; }
   bool announces() const { return mask_ != 0; }
   const uv_prepare_t* lastPrepare() const { return lastPrepare_.get(); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "../huge_pages.h"
 #include "sink.h"
 
 namespace uvscope {
@@ -11,7 +12,12 @@ class Recorder final : public Sink {
   Recorder(RecordingHead& head, size_t bytes)
       : head_(head),
         entries_(reinterpret_cast<RecordedEntry*>(&head + 1)),
-        capacity_((bytes - sizeof head) / sizeof *entries_) {}
+        capacity_((bytes - sizeof head) / sizeof *entries_) {
+    // A short recording touches only the start, and should take no more memory than it uses.
+    constexpr size_t kStartBytes = 1 << 18;
+    if (bytes > kStartBytes)
+      PreferHugePages(reinterpret_cast<char*>(&head) + kStartBytes, bytes - kStartBytes);
+  }
 
   void OnEntry(Position position, uint64_t timeNs, uint64_t) override {
     if (!IsInsideRun(position.phase)) return;

@@ -26,12 +26,10 @@ const FLAG_BITS = 3;
 export abstract class Handle implements Disposable {
   /** @internal */
   declare protected readonly core: Core;
-  /** @internal */
-  declare protected readonly id: number;
   /** @internal The callback of its events, and from `close()` on, its close callback. */
   declare protected callback: ((...args: never[]) => unknown) | undefined;
-  /** @internal */
-  declare private flags: number;
+  /** @internal Its number, above its flags. */
+  declare private state: number;
 
   /** @internal The kind's own constructor must then open it in the addon. */
   constructor(core: Core) {

@@ -16,8 +16,8 @@ const { timerInit: INIT, timerStart: START, timerStop: STOP } = ENUMS.Verb;
 
 /** A `uv_timer_t`. Its clock counts whole milliseconds, so fractions are rounded up. */
 export class Timer extends Handle {
-  /** @internal */
-  declare private intervalMs: number;
+  /** @internal Most timers never have this field. */
+  declare private intervalMs: number | undefined;
 
   /** @internal */
   constructor(core: Core) {
