@@ -82,7 +82,7 @@ export function profilePage(result: ProfileResult): TimelinePage {
   const ending = endingSentence(result);
   const warnings = [
     stallCount > stalls.length &&
-      `Only the ${stalls.length} longest of ${counted(stallCount, 'stall')} are shown; ${(stallCount - stalls.length).toLocaleString('en')} more are left out.`,
+      `Only the 100 longest of ${counted(stallCount, 'stall')} are shown, and the longest of each group and thread; ${(stallCount - stalls.length).toLocaleString('en')} more are left out.`,
     droppedSpans > 0 && `${counted(droppedSpans, 'span')} did not fit. The longest are drawn.`,
     // The page has a place of its own for the ending.
     ...notesOf(result).filter((note) => note !== ending),

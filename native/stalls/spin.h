@@ -46,7 +46,7 @@ class Spin {
     if (lengthNs() == 0) return;
     if (!stacks_) stacks_.emplace();
     for (const Sampler::Sample& sample : part.Since(from_.timeNs)) {
-      if (sample.timeNs <= to_.timeNs) stacks_->AddSample(sample);
+      if (!ended_ || sample.timeNs <= to_.timeNs) stacks_->AddSample(sample);
     }
     stacks_->EndPart();
   }
