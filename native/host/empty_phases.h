@@ -18,7 +18,9 @@ class EmptyPhases {
   // Asked at the end of check: whether there is nothing, unless a timer comes due. `first` and
   // `last` are the probe's own prepare handles.
   bool AllButTimers(const uv_prepare_t* first, const uv_prepare_t* last) {
-    bool empty = !internals::HasClosingHandles(loop_) && !internals::HasPending(loop_);
+    // A run that ends here is followed by V8's tasks, which may go on to start another.
+    bool empty = internals::WillGoOn(loop_) && !internals::HasClosingHandles(loop_) &&
+                 !internals::HasPending(loop_);
     internals::ForEachIdle(loop_, [&](uv_idle_t* idle) { empty = empty && idle_.Is(idle); });
     internals::ForEachPrepare(loop_, [&](uv_prepare_t* prepare) {
       empty = empty && (prepare == first || prepare == last || prepare_.Is(prepare));

@@ -50,6 +50,9 @@ void ForEachPrepare(const uv_loop_t* loop, Visit visit) {
   ForEach<uv_prepare_t>(loop->prepare_handles, offsetof(uv_prepare_t, queue), visit);
 }
 
+inline bool WillGoOn(const uv_loop_t* loop) {
+  return (loop->active_handles != 0 || loop->active_reqs.count != 0) && loop->stop_flag == 0;
+}
 inline bool HasClosingHandles(const uv_loop_t* loop) { return loop->closing_handles != nullptr; }
 inline bool HasPending(const uv_loop_t* loop) { return IsLinked(loop->pending_queue); }
 inline bool HasIdleHandles(const uv_loop_t* loop) { return IsLinked(loop->idle_handles); }

@@ -47,9 +47,11 @@ export function hotPlaceOf(
   { places, jobs }: Notes,
 ): HotPlace | null {
   const count = ({ prompt, late }: SeenPlace): number => prompt + late;
-  const [most] = placesIn(node, nodes, places)
-    .filter((place) => place.callee === callee?.name)
-    .sort((a, b) => count(b) - count(a));
+  const within = placesIn(node, nodes, places).sort((a, b) => count(b) - count(a));
+  // A loop of quick calls is interrupted at the loop or at the call, whichever V8 has left a check in.
+  const most =
+    within.find((place) => place.callee === callee?.name) ??
+    within.find(({ prompt }) => prompt > 2);
   const seen = most ? { line: most.line, column: most.column - 1 } : null;
   // After a built-in function, one late interrupt lands at whatever line comes next.
   if (callee || (most && count(most) > 1)) return seen;
