@@ -22,6 +22,7 @@ export class Paused implements Delay {
   readonly #stage: Stage;
   #running = false;
   #skipping = false;
+  #polledMs = nowMs();
 
   constructor(change: Change, source: Source, stage: Stage) {
     this.change = change;
@@ -54,13 +55,14 @@ export class Paused implements Delay {
   beforeTimers(): void {
     if (this.#dueInMs > CLOCK_MARGIN_MS) return;
     if (this.change.way === 'timers') this.#pauseOnce();
-    if (this.change.way !== 'skip') return;
+    if (this.change.way !== 'skip' || this.#isAnotherOverdue()) return;
     this.#skipping = true;
     host.holdTimers(true);
     this.#stage.applied(this.change, subjectOf(this.source));
   }
 
   beforePoll(): number {
+    this.#polledMs = nowMs();
     if (this.#skipping) this.end();
     if (this.change.way !== 'poll') return Infinity;
     // Once a timer is due there is no poll before it, so this must begin well before then.
@@ -74,6 +76,23 @@ export class Paused implements Delay {
     if (this.#skipping) host.holdTimers(false);
     this.#skipping = false;
     this.over = true;
+  }
+
+  /**
+   * A skip keeps every timer out of a pass. That cannot happen to one which was set since the last
+   * poll and has fallen due during the work that followed.
+   */
+  #isAnotherOverdue(): boolean {
+    const { sources, holds } = this.#stage;
+    return sources
+      .pending(holds.requests, Infinity)
+      .some(
+        (each) =>
+          each.kind === 'timer' &&
+          each !== this.source &&
+          dueMs(each) - durationMs(each) >= this.#polledMs - CLOCK_MARGIN_MS &&
+          dueMs(each) + CLOCK_MARGIN_MS < nowMs(),
+      );
   }
 
   #pauseOnce(): void {
