@@ -1,4 +1,5 @@
 // What the stack says of who is asking Node for something.
+import { rememberingUpTo } from '../common/remember';
 import { ROOT } from '../common/root';
 import { fingerprintStack, takeStack } from '../loop/engine';
 import { authorOf } from './code';
@@ -20,18 +21,12 @@ export interface Caller {
 
 const MAX_FRAMES = 100;
 /** Fingerprints change at each full collection, so most of those in a full table are stale. */
-const MAX_REMEMBERED = 20_000;
+const remember = rememberingUpTo(20_000);
 
 const maps = new SourceMaps();
 /** By file, line and column, so that each place has one object. */
 const sites = new Map<string, Site>();
 const callers = new Map<number, Caller>();
-
-function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): Value {
-  if (table.size >= MAX_REMEMBERED) table.clear();
-  table.set(key, value);
-  return value;
-}
 
 /** `column` counts from 1, as in a stack trace. */
 export function toSite(place: Site, column: number, frame?: NodeJS.CallSite): Site {

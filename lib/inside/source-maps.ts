@@ -2,6 +2,7 @@ import { findSourceMap, SourceMap, type SourceMapPayload, type SourceMapping } f
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { unescape as decodeEscapes } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
+import { rememberingUpTo } from '../common/remember';
 import type { InlineMap } from '../loop/findings';
 import { type MapFile, mapAt, mapOnDisk, sizeOf } from './map-files';
 
@@ -36,7 +37,7 @@ const LONGEST_PLAIN_LINE = 1000;
 /** A larger script is not opened just to see how large its map is. */
 const QUICK_SCRIPT_BYTES = 1e6;
 /** A program may make scripts without end. */
-const MAX_REMEMBERED = 10_000;
+const remember = rememberingUpTo(10_000);
 
 /** Turns a file URL into a path, and leaves anything else as it is. */
 export function toPath(url: string): string {
@@ -103,12 +104,6 @@ function sourcePath({ folder, root }: Mapped, { originalSource }: SourceMapping)
   const source = (whole ? originalSource : root + originalSource).replace(/^file:\/\//, '');
   // One that is not a file, such as `webpack://app/a.ts`, keeps its own name.
   return HAS_SCHEME.test(source) ? source : resolve(folder, decodeEscapes(source));
-}
-
-function remember<Value>(table: Map<string, Value>, key: string, value: Value): Value {
-  if (table.size >= MAX_REMEMBERED) table.clear();
-  table.set(key, value);
-  return value;
 }
 
 /** Turns places in the running code into the author's. Columns count from 0, and a file may be a URL. */

@@ -7,7 +7,9 @@ const { count: COUNT, loop: LOOP, running: RUNNING } = OrdersHead.at;
 const { verb: VERB, id: ID, timeoutMs: TIMEOUT, repeatMs: REPEAT } = Order.at;
 const [FIRST, STRIDE] = [OrdersHead.cells, Order.cells];
 const CAPACITY = 64;
-const { carryOutOrders } = addon;
+
+/** Carries out a loop's queued orders now. */
+export const carryOut: (loop: number) => void = addon.carryOutOrders;
 
 const cells = new Float64Array(FIRST + CAPACITY * STRIDE);
 export const ORDER_CELLS: Float64Array = cells;
@@ -22,7 +24,7 @@ export function queue(
 ): void {
   let count = (cells[COUNT] as number) | 0;
   if (count === CAPACITY || (count > 0 && cells[LOOP] !== loop)) {
-    carryOutOrders(cells[LOOP] as number);
+    carryOut(cells[LOOP] as number);
     count = 0;
   }
   const at = FIRST + count * STRIDE;
@@ -46,7 +48,5 @@ export function order(
   repeatMs: number,
 ): void {
   queue(loop, verb, id, timeoutMs, repeatMs);
-  if (cells[RUNNING] !== loop) carryOutOrders(loop);
+  if (cells[RUNNING] !== loop) carryOut(loop);
 }
-
-export const carryOut: (loop: number) => void = carryOutOrders;
