@@ -54,13 +54,18 @@ export async function iterations(): Promise<void> {
   }
 }
 
-/** Timeouts are 0 to `spread` - 1 ms, in no order. */
+/** Mixed timeouts are 0 to 7 ms. With few timers, they measure the wait for the longest. */
+const SPREAD = 8;
+
+/** From 0 to `spread` - 1 ms, in no order. */
+const timeoutOf = (index: number, spread: number): number => (index * 7919) % spread;
+
 function fireTimers(count: number, spread: number = 1): Promise<number> {
   const loop = new Loop();
   return nsEach(count, () => {
     for (let i = 0; i < count; i++) {
       const timer = loop.timer();
-      timer.start(() => timer.close(), (i * 7919) % spread);
+      timer.start(() => timer.close(), timeoutOf(i, spread));
     }
     loop.run();
     loop.close();
@@ -72,35 +77,46 @@ function fireLuvTimers(count: number, spread: number = 1): number {
   return Number(execFileSync('luajit', args, { encoding: 'utf8' })) / count;
 }
 
-function fireTimeouts(count: number, set: (callback: () => void) => unknown): Promise<void> {
+function fireTimeouts(
+  count: number,
+  set: (callback: () => void, index: number) => unknown,
+): Promise<void> {
   return new Promise((resolve) => {
     let left = count;
-    for (let i = 0; i < count; i++) set(() => --left === 0 && resolve());
+    for (let i = 0; i < count; i++) set(() => --left === 0 && resolve(), i);
   });
+}
+
+function fireLoopTimeouts(count: number, spread: number): Promise<number> {
+  const loop = new Loop();
+  return nsEach(count, () => {
+    void fireTimeouts(count, (callback, i) => loop.setTimeout(callback, timeoutOf(i, spread)));
+    loop.run();
+    loop.close();
+  });
+}
+
+function fireNodesTimeouts(count: number, spread: number): Promise<number> {
+  return nsEach(count, () =>
+    fireTimeouts(count, (callback, i) => setTimeout(callback, timeoutOf(i, spread))),
+  );
 }
 
 export async function timers(): Promise<void> {
   const floor = buildFloor();
   for (const count of [1000, 100_000, 1_000_000]) {
-    // With few timers, mixed timeouts would measure the wait for the longest.
-    const spread = count < 100_000 ? 1 : 8;
     const ns = await compare(
       `One timer made, fired and closed, of ${count} (ns)`,
       {
         'C only': () => nsEach(count, () => floor.timers(count)),
         uvscope: () => fireTimers(count),
         luv: () => fireLuvTimers(count),
-        'uvscope, mixed timeouts': () => fireTimers(count, spread),
-        'luv, mixed timeouts': () => fireLuvTimers(count, spread),
-        'loop.setTimeout': () =>
-          nsEach(count, () => {
-            const loop = new Loop();
-            void fireTimeouts(count, (callback) => loop.setTimeout(callback, 0));
-            loop.run();
-            loop.close();
-          }),
-        "Node's setTimeout": () =>
-          nsEach(count, () => fireTimeouts(count, (f) => setTimeout(f, 0))),
+        'uvscope, mixed timeouts': () => fireTimers(count, SPREAD),
+        'luv, mixed timeouts': () => fireLuvTimers(count, SPREAD),
+        'loop.setTimeout': () => fireLoopTimeouts(count, 1),
+        "Node's setTimeout": () => fireNodesTimeouts(count, 1),
+        'loop.setTimeout, mixed': () => fireLoopTimeouts(count, SPREAD),
+        "Node's setTimeout, mixed": () => fireNodesTimeouts(count, SPREAD),
       },
       count > 100_000 ? 3 : 11,
     );
@@ -148,7 +164,8 @@ export async function calls(): Promise<void> {
     {
       'new Loop() and close()': each(300, () => new Loop().close()),
       'loop.setImmediate': each(100_000, () => loop.setImmediate(() => {})),
-      "Node's setImmediate": () => nsEach(100_000, () => fireTimeouts(100_000, setImmediate)),
+      "Node's setImmediate": () =>
+        nsEach(100_000, () => fireTimeouts(100_000, (done) => setImmediate(done))),
       'loop.readFile, 1 byte': each(1000, () => loop.readFile(small, () => {})),
       "Node's readFile, 1 byte": () =>
         nsEach(1000, () => fireTimeouts(1000, (done) => readFile(small, done))),

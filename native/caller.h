@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 #include "layout.h"
 
@@ -41,9 +42,10 @@ class Caller {
     return drains_ ? ReportUncaught() : nullptr;
   }
 
-  bool IsTrue(napi_value value) const {
+  std::optional<bool> ToBool(napi_value value) const {
     bool result = false;
-    return napi_get_value_bool(env_, value, &result) == napi_ok && result;
+    if (napi_get_value_bool(env_, value, &result) != napi_ok) return std::nullopt;
+    return result;
   }
 
   // An argument that arrives as a Buffer, or as `undefined` if there is no memory for one. The

@@ -8,6 +8,9 @@
 namespace uvscope {
 
 constexpr size_t kPlacesPerIteration = 16;
+constexpr size_t kRecordedTagBits = 4;
+constexpr size_t kRecordedLongStep = 7;
+constexpr size_t kRecordedOpensIteration = 8;
 constexpr size_t kBucketBits = 5;
 constexpr size_t kBuckets = 1408;
 
@@ -27,7 +30,6 @@ enum class Phase : uint8_t {
 enum class Verb : uint8_t {
   kTimerInit,
   kTimerStart,
-  kTimerStartFromNow,
   kTimerStop,
   kClose,
   kCloseQuietly,
@@ -91,11 +93,7 @@ struct HistogramTotals {
 
 struct RecordingHead {
   double seen;
-};
-
-struct RecordedEntry {
-  double position;
-  double timeNs;
+  double iteration;
 };
 
 struct OrdersHead {

@@ -1,6 +1,5 @@
 import { performance } from 'node:perf_hooks';
 import { addon } from './addon';
-import { type Phase, type PhaseEntry, unpack } from './phase';
 
 /** The addon's clock. It counts from `epochNs()`, and no test's fake timers can replace it. */
 export const nowNs: () => number = addon.nowNs;
@@ -25,10 +24,4 @@ export function originNs(): number {
     }
   }
   return origin;
-}
-
-/** Reads a phase entry as the addon reports it. */
-export function toEntry(packed: number, timeNs: number): PhaseEntry {
-  const { phase, iteration } = unpack(packed);
-  return { phase: phase as Phase, iteration, timeNs: timeNs - originNs() };
 }

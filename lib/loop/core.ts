@@ -70,7 +70,8 @@ export class Core {
     return id;
   }
 
-  replace(id: number, target: Target): void {
+  /** For an owner that keeps its numbers to itself. The next that nobody has is `targets.length`. */
+  set(id: number, target: Target | undefined): void {
     this.#targets[id] = target;
   }
 

@@ -1,23 +1,23 @@
 // Everything that C++ and TypeScript must number or lay out alike. scripts/layout writes
 // native/layout.h from this file, and a test fails if that header is out of date.
 
-/** The seven phases, in the order of libuv's documentation. */
-export const PHASES = ['timers', 'pending', 'idle', 'prepare', 'poll', 'check', 'close'] as const;
+export const PHASE_NAMES = [
+  'timers',
+  'pending',
+  'idle',
+  'prepare',
+  'poll',
+  'check',
+  'close',
+] as const;
 
 function numbered<Name extends string>(...names: Name[]): Readonly<Record<Name, number>> {
   return Object.fromEntries(names.map((name, index) => [name, index])) as Record<Name, number>;
 }
 
 export const ENUMS = {
-  Phase: numbered(...PHASES, 'main', 'outside', 'unknown'),
-  Verb: numbered(
-    'timerInit',
-    'timerStart',
-    'timerStartFromNow',
-    'timerStop',
-    'close',
-    'closeQuietly',
-  ),
+  Phase: numbered(...PHASE_NAMES, 'main', 'outside', 'unknown'),
+  Verb: numbered('timerInit', 'timerStart', 'timerStop', 'close', 'closeQuietly'),
   SinkKind: numbered('recorder', 'monitor', 'hostMonitor'),
   /** What a private loop tells its dispatcher. Handles and requests are numbered from `firstId`. */
   Dispatch: numbered('phaseEntered', 'runEnded', 'stillAsleep', 'firstId'),
@@ -34,6 +34,15 @@ export const ENUMS = {
 export const CONSTANTS = {
   /** A position is packed into one number, as `iteration * PlacesPerIteration + place`. */
   PlacesPerIteration: 16,
+  /**
+   * A recorded entry is a 32-bit word, since fresh memory is much of what recording costs. Its lowest
+   * bits are a tag, which has the phase and says whether an iteration opens. The rest are the
+   * nanoseconds since the entry before. If those do not fit, their higher bits come first, in a word
+   * with the tag of a long step.
+   */
+  RecordedTagBits: 4,
+  RecordedLongStep: 7,
+  RecordedOpensIteration: 8,
   /** A histogram has 2 ** BucketBits buckets for each power of two, for 44 of those. */
   BucketBits: 5,
   Buckets: 44 * 2 ** 5,
@@ -66,9 +75,8 @@ export const STRUCTS = {
   MonitorHead: struct({ iterations: 1, openPosition: 1, openNs: 1, poolWaitingNs: 1 }),
   /** `empties` counts the durations of 0, which are in no bucket. */
   HistogramTotals: struct({ totalNs: 1, maxNs: 1, empties: 1 }),
-  /** It is followed by as many entries as fit. */
-  RecordingHead: struct({ seen: 1 }),
-  RecordedEntry: struct({ position: 1, timeNs: 1 }),
+  /** It is followed by a cell's room for each entry. `iteration` is the one before them. */
+  RecordingHead: struct({ seen: 1, iteration: 1 }),
   /** It is followed by `count` orders for loop number `loop`. `running` is the innermost that is. */
   OrdersHead: struct({ count: 1, loop: 1, running: 1 }),
   Order: struct({ verb: 1, id: 1, timeoutMs: 1, repeatMs: 1 }),

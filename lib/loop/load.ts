@@ -34,7 +34,8 @@ export function loadAddon<Addon>(): Addon {
     const addon = (require('node-gyp-build') as (root: string) => Addon & object)(ROOT);
     // In a bundle, ROOT is some other folder, which may have an addon of its own.
     if (!('openLoop' in addon)) throw new Error(`The addon in ${ROOT} is not uvscope's`);
-    return addon;
+    // V8 keeps an object that was built one function at a time as a hash table, and a copy is faster.
+    return { ...addon };
   } catch (cause) {
     const message = `uvscope's addon did not load: ${explain(cause as NodeJS.ErrnoException)}`;
     throw codedError('ERR_UVSCOPE_LOAD_FAILED', message, Error, { cause });

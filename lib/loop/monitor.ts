@@ -116,15 +116,11 @@ export function monitor<Pending extends Latency | null>(
     if (!sink.refresh()) cells[MonitorHead.at.openPosition] = NOT_OPEN;
     return cells;
   };
-  const stop = (): void => {
-    sink.refresh();
-    sink.end();
-  };
   return {
     stats: () => read(refreshed()),
     histograms: () => readHistograms(refreshed()),
     reset: () => void cells.fill(0),
-    stop,
-    [dispose]: stop,
+    stop: sink.end,
+    [dispose]: sink.end,
   };
 }

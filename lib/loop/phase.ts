@@ -1,6 +1,8 @@
-import { CONSTANTS, ENUMS, PHASES } from './layout';
+import { CONSTANTS, ENUMS, PHASE_NAMES } from './layout';
 
-export { PHASES };
+// A re-export would compile to a getter, and V8 would then look up all of this module's exports slowly.
+/** The seven phases, in the order of libuv's documentation. */
+export const PHASES: typeof PHASE_NAMES = PHASE_NAMES;
 
 export type Phase = (typeof PHASES)[number];
 

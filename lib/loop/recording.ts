@@ -1,12 +1,12 @@
 import { checkInteger, checkOptions } from '../common/validate';
-import { toEntry } from './clock';
+import { originNs } from './clock';
 import { dispose } from './dispose';
-import { ENUMS, STRUCTS } from './layout';
-import { type PhaseEntry, rewind } from './phase';
+import { CONSTANTS, ENUMS, readStruct, STRUCTS } from './layout';
+import { PHASES, type Phase, type PhaseEntry } from './phase';
 import type { Watchers } from './watchers';
 
 export interface RecordOptions {
-  /** How many entries to keep, from the first. 1,000,000 by default; each takes 16 bytes. */
+  /** How many entries to keep, from the first. 1,000,000 by default; each takes 4 bytes, or 8 after a long wait. */
   capacity?: number;
 }
 
@@ -24,17 +24,28 @@ export interface Recording extends Disposable {
 /** More would not fit in V8's default heap once `stop()` has made them into objects. */
 const MAX_CAPACITY = 10_000_000;
 
-const { RecordingHead, RecordedEntry } = STRUCTS;
+const { RecordingHead } = STRUCTS;
+const { RecordedTagBits, RecordedLongStep, RecordedOpensIteration } = CONSTANTS;
+const PHASE_BITS = RecordedOpensIteration - 1;
+const LONG_STEP_NS = 2 ** (32 - RecordedTagBits);
 
 function decode(cells: Float64Array, capacity: number, skippedIterations: number): Recorded {
-  const seen = cells[RecordingHead.at.seen] as number;
-  const entries = new Array<PhaseEntry>(Math.min(seen, capacity));
-  const { position, timeNs } = RecordedEntry.at;
-  for (let i = 0, at = RecordingHead.cells; i < entries.length; i++, at += RecordedEntry.cells) {
-    const packed = rewind(cells[at + position] as number, skippedIterations);
-    entries[i] = toEntry(packed, cells[at + timeNs] as number);
+  const head = readStruct(RecordingHead, cells);
+  const words = new Uint32Array(cells.buffer, RecordingHead.cells * cells.BYTES_PER_ELEMENT);
+  const entries = new Array<PhaseEntry>(Math.min(head.seen, capacity));
+  let iteration = head.iteration - skippedIterations;
+  let timeNs = -originNs();
+  for (let i = 0, at = 0; i < entries.length; at++) {
+    const word = words[at] as number;
+    if ((word & PHASE_BITS) === RecordedLongStep) {
+      timeNs += (word >>> RecordedTagBits) * LONG_STEP_NS;
+    } else {
+      timeNs += word >>> RecordedTagBits;
+      if ((word & RecordedOpensIteration) !== 0) iteration++;
+      entries[i++] = { phase: PHASES[word & PHASE_BITS] as Phase, iteration, timeNs };
+    }
   }
-  return { entries, dropped: seen - entries.length };
+  return { entries, dropped: head.seen - entries.length };
 }
 
 export function record(watchers: Watchers, options: RecordOptions = {}): Recording {
@@ -43,9 +54,7 @@ export function record(watchers: Watchers, options: RecordOptions = {}): Recordi
   checkInteger('capacity', capacity, 0, MAX_CAPACITY);
   // The system provides the pages as they are written, so an unused capacity costs nothing.
   // V8 would answer so large a plain buffer with a collection, whose tasks wake an idle loop.
-  const cells = new Float64Array(
-    new SharedArrayBuffer(8 * (RecordingHead.cells + RecordedEntry.cells * capacity)),
-  );
+  const cells = new Float64Array(new SharedArrayBuffer(8 * (RecordingHead.cells + capacity)));
   const { end } = watchers.addSink(ENUMS.SinkKind.recorder, cells);
   let recorded: Recorded | undefined;
   return {

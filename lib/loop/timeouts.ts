@@ -1,60 +1,70 @@
 import { checkFunction, checkMs } from '../common/validate';
+import { addon } from './addon';
 import type { Core, Target } from './core';
-import { type Cancellable, dispose } from './dispose';
-import type { Callback } from './handles/handle';
+import type { Cancellable } from './dispose';
+import type { Callback, Verb } from './handles/handle';
+import { JobQueue } from './jobs';
 import { ENUMS } from './layout';
-import { carryOut, order, queue } from './orders';
+import { order, queue } from './orders';
 
-const {
-  timerInit: INIT,
-  timerStartFromNow: START,
-  timerStop: STOP,
-  closeQuietly: CLOSE,
-} = ENUMS.Verb;
+const native = addon as unknown as { timerShare: Verb<[timeoutMs: number], number> };
+
+const { timerInit: INIT, timerStop: STOP, closeQuietly: CLOSE } = ENUMS.Verb;
 
 /** Closing a handle would give the loop a pass that Node's does not make, so this many are reused. */
 const MAX_SPARE = 1024;
 
-/** Stands in the loop's table for a timer that is not in use. */
-const SPARE: Target = { fire(): void {}, finish(): void {} };
+/** What is not in use. */
+interface Spares {
+  timers: SharedTimer[];
+  /**
+   * How many timers are needed depends on the clock. If they shared their numbers with other handles,
+   * so would the order of `handles()`, and of the callbacks that `close()` makes.
+   */
+  ids: number[];
+}
 
-/** It has a `uv_timer_t` of its own until it has run or been cancelled. */
-class Timeout implements Cancellable, Target {
-  declare private readonly owner: Timeouts;
-  declare private callback: Callback | undefined;
-  declare id: number;
+/** A `uv_timer_t`, and the timeouts that are due with it. */
+class SharedTimer extends JobQueue implements Target {
+  readonly id: number;
+  readonly #spares: Spares;
 
-  constructor(owner: Timeouts, callback: Callback) {
-    this.owner = owner;
-    this.callback = callback;
-    this.id = 0;
+  constructor(core: Core, spares: Spares) {
+    super(core);
+    this.#spares = spares;
+    this.id = spares.ids.pop() ?? core.targets.length;
+    core.set(this.id, this);
+    queue(core.id, INIT, this.id, 0, 0);
   }
 
-  fire(): void {
-    const { callback } = this;
-    this.cancel();
-    callback?.();
+  fire(): boolean {
+    return this.runNext();
   }
 
-  finish(): void {
-    this.callback = undefined;
-  }
+  finish(): void {}
 
-  cancel(): void {
-    if (this.callback === undefined) return;
-    this.callback = undefined;
-    this.owner.giveBack(this.id);
-  }
-
-  [dispose](): void {
-    this.cancel();
+  protected onEmpty(): void {
+    const { core, id } = this;
+    if (core.closed) return;
+    const { timers, ids } = this.#spares;
+    if (timers.length < MAX_SPARE) {
+      order(core.id, STOP, id, 0, 0);
+      timers.push(this);
+    } else {
+      order(core.id, CLOSE, id, 0, 0);
+      core.set(id, undefined);
+      ids.push(id);
+    }
   }
 }
 
-/** As in Node, a timeout reads the clock afresh and lasts at least 1 ms. */
+/**
+ * As in Node, a timeout reads the clock afresh and lasts at least 1 ms. Those that libuv would run
+ * one straight after another share a handle.
+ */
 export class Timeouts {
   readonly #core: Core;
-  readonly #spare: number[] = [];
+  readonly #spares: Spares = { timers: [], ids: [] };
 
   constructor(core: Core) {
     this.#core = core;
@@ -65,26 +75,11 @@ export class Timeouts {
     checkMs('ms', ms);
     const core = this.#core;
     const loop = core.checkOpen();
-    const timeout = new Timeout(this, core.inContext(callback));
-    const spare = this.#spare.pop();
-    timeout.id = spare ?? core.add(timeout);
-    if (spare === undefined) queue(loop, INIT, timeout.id, 0, 0);
-    else core.replace(spare, timeout);
-    queue(loop, START, timeout.id, Math.max(1, Math.trunc(ms)), 0);
-    carryOut(loop);
-    return timeout;
-  }
-
-  giveBack(id: number): void {
-    const core = this.#core;
-    if (core.closed) return;
-    const kept = this.#spare.length < MAX_SPARE;
-    order(core.id, kept ? STOP : CLOSE, id, 0, 0);
-    if (kept) {
-      this.#spare.push(id);
-      core.replace(id, SPARE);
-    } else {
-      core.release(id);
-    }
+    const { timers } = this.#spares;
+    if (timers.length === 0) timers.push(new SharedTimer(core, this.#spares));
+    const offered = (timers[timers.length - 1] as SharedTimer).id;
+    const id = native.timerShare(loop, offered, Math.max(1, Math.trunc(ms)));
+    if (id === offered) timers.pop();
+    return (core.targets[id] as SharedTimer).add(callback);
   }
 }

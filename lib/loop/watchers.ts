@@ -1,8 +1,8 @@
 import { checkChoice, checkFunction } from '../common/validate';
 import { addon } from './addon';
-import { originNs, toEntry } from './clock';
+import { originNs } from './clock';
 import { dispose } from './dispose';
-import { PHASES, type Phase, type PhaseEntry, phaseIndex, rewind } from './phase';
+import { PHASES, type Phase, type PhaseEntry, phaseIndex, rewind, unpack } from './phase';
 
 export type PhaseListener = (entry: PhaseEntry) => void;
 
@@ -55,10 +55,11 @@ export class Watchers {
     if (filtered) checkChoice('phase', first, PHASES);
     const listener = (filtered ? second : first) as PhaseListener;
     checkFunction('listener', listener);
-    originNs(); // measured now, not inside the first entry
-    const stop = this.listen(filtered ? [first as Phase] : PHASES, (position, timeNs) =>
-      listener(toEntry(position, timeNs)),
-    );
+    const fromNs = originNs();
+    const stop = this.listen(filtered ? [first as Phase] : PHASES, (position, timeNs) => {
+      const { phase, iteration } = unpack(position);
+      listener({ phase: phase as Phase, iteration, timeNs: timeNs - fromNs });
+    });
     return { stop, [dispose]: stop };
   }
 

@@ -21,7 +21,7 @@ Host::Host(uv_loop_t* loop, const Survey& survey)
     : loop_(loop),
       survey_(survey),
       probe_(loop, *this, survey.timersOpenPass),
-      frames_(survey),
+      runs_(survey),
       sleep_(loop, probe_),
       empty_(loop),
       idle_(this, uv_idle_init, loop),
@@ -33,9 +33,9 @@ void Host::Attach(bool beforeLoop, bool markersOnly) {
   if (attachments_++ > 0) return;
   const void* here = __builtin_frame_address(0);
   state_ = beforeLoop ? State::kSettled : State::kUnsettled;
-  frames_.Restart(!markersOnly && frames_.ReadableFrom(here), beforeLoop);
-  probe_.Start();
-  probe_.MarkCloses();
+  runs_.Restart(!markersOnly && runs_.ReadableFrom(here), beforeLoop);
+  probe_.Start<Host>();
+  probe_.MarkCloses<Host>();
   probe_.MoveMarkersLast();
   uv_prepare_start(firstPrepare_.get(), CallOwner<Host, &Host::OnFirstPrepare>);
   uv_check_start(firstCheck_.get(), CallOwner<Host, &Host::OnFirstCheck>);
@@ -43,8 +43,8 @@ void Host::Attach(bool beforeLoop, bool markersOnly) {
   if (beforeLoop) return MarkNextTimers();
   if (!IsExact()) return;
 
-  const bool found = frames_.Search(here);
-  const RunFrame* frame = frames_.Innermost(here);
+  const bool found = runs_.Search(here);
+  const RunFrame* frame = runs_.Innermost(here);
   if (found) {
     state_ = State::kSettled;
     const Survey::Site& site = *survey_.Find(frame->Site(here));
@@ -88,12 +88,12 @@ void Host::RunEnded() {
   // A script may emit the event itself, from any phase.
   const Phase phase = probe_.position().phase;
   const void* here = __builtin_frame_address(0);
-  if (IsExact() && frames_.ReadableFrom(here) ? frames_.Innermost(here) != nullptr
-                                              : phase > Phase::kTimers && phase < Phase::kClose) {
+  if (IsExact() && runs_.ReadableFrom(here) ? runs_.Innermost(here) != nullptr
+                                            : phase > Phase::kTimers && phase < Phase::kClose) {
     return;
   }
   state_ = State::kSettled;
-  frames_.NoteOutsideLoop();
+  runs_.NoteOutsideLoop();
   probe_.ExpectEmpty(0);
   probe_.Enter(Phase::kOutside);
   MarkNextTimers();
@@ -117,7 +117,7 @@ void Host::MarkNextTimers() {
 inline void Host::Observe(Phase phase) {
   state_ = State::kSettled;
   if (!IsExact()) return;
-  const Survey::Site* site = frames_.AtMarker(phase, __builtin_frame_address(0));
+  const Survey::Site* site = runs_.AtMarker(phase, __builtin_frame_address(0));
   probe_.set_timersAreLate(site != nullptr && phase == Phase::kTimers && !site->early);
 }
 
@@ -163,21 +163,11 @@ void Host::OnFirstCheck() {
   maySleep_ = true;
 }
 
-bool Host::AfterCheck() {
-  // After a nested run's last phase, the code that nested it goes on. And a listener needs markers.
-  const bool quiet = probe_.watched() && !probe_.announces() && frames_.IsOnlyNodesRun() &&
-                     empty_.AllButTimers(firstPrepare_.get(), probe_.lastPrepare());
-  if (quiet) probe_.ExpectEmpty(Bit(Phase::kClose));
-  if (quiet && !survey_.timersOpenPass) return true;
-  MarkNextTimers();
-  return false;
-}
-
-// Where the survey saw a pass end with timers, nothing can come between an empty close and them.
-void Host::AfterClose() {
-  if (probe_.emptyPhases() == 0) return MarkNextTimers();  // a sink has had a listener called
-  internals::Reorder(firstPrepare_.get(), true);
-  probe_.Enter(Phase::kTimers);
+bool Host::IsCloseEmpty() {
+  if (!IsAttached()) return false;                // a listener has detached
+  internals::Reorder(firstPrepare_.get(), true);  // there may be no timers marker to do that
+  // After a nested run's last phase, the code that nested it goes on.
+  return runs_.IsOnlyNodesRun() && empty_.AllButTimers(firstPrepare_.get(), probe_.lastPrepare());
 }
 
 // A listener may add or remove any other, so each is looked up afresh. New ones wait for the next
@@ -217,24 +207,23 @@ double Host::Where() {
   if (!IsExact()) return in(PhaseByMarkers());
 
   const void* here = __builtin_frame_address(0);
-  if (!frames_.ReadableFrom(here)) return in(Phase::kUnknown);
-  const RunFrame* frame = frames_.Innermost(here);
+  if (!runs_.ReadableFrom(here)) return in(Phase::kUnknown);
+  const RunFrame* frame = runs_.Innermost(here);
   const Survey::Site* site = frame == nullptr ? nullptr : survey_.Find(frame->Site(here));
   if (frame != nullptr && site == nullptr) return in(Phase::kUnknown);
-  const bool unmarked = frames_.HasUnmarkedRun(here, frame, site);
-  nestedRuns_ = frames_.NestedRuns(here) + unmarked;
+  const bool unmarked = runs_.HasUnmarkedRun(here, frame, site);
+  nestedRuns_ = runs_.NestedRuns(here) + unmarked;
   if (unmarked) return in(Phase::kUnknown);
   if (site != nullptr) return probe_.PositionIn(site->phase, site->late && !site->early).Packed();
   if (marked.phase == Phase::kMain) return marked.Packed();
-  return in(frames_.knowsNodesRun() ? Phase::kOutside : Phase::kUnknown);
+  return in(runs_.knowsNodesRun() ? Phase::kOutside : Phase::kUnknown);
 }
 
 double Host::WhereForStall() {
   const double position = Where();
   const uint64_t iteration = probe_.position().iteration;
   const bool outside = position == Position{Phase::kOutside, iteration}.Packed();
-  return outside && frames_.beforeNodesRun() ? Position{Phase::kMain, iteration}.Packed()
-                                             : position;
+  return outside && runs_.beforeNodesRun() ? Position{Phase::kMain, iteration}.Packed() : position;
 }
 
 }  // namespace uvscope

@@ -8,7 +8,7 @@
 
 #include "../probe/probe.h"
 #include "empty_phases.h"
-#include "frames.h"
+#include "runs.h"
 #include "sleep_meter.h"
 
 namespace uvscope {
@@ -48,13 +48,13 @@ class Host final : Probe::Owner {
   double WhereForStall();
   // How many runs that other addons have nested were under way at the last Where().
   int NestedRuns() { return nestedRuns_; }
-  bool IsExact() { return frames_.trusted(); }
+  bool IsExact() { return runs_.trusted(); }
 
   // Called after starting a prepare or a check handle, which libuv puts in front of ours.
   void MoveMarkersFirst();
 
   Phase PhaseFromAnotherThread() const {
-    return frames_.trusted() ? frames_.LatestPhase() : Phase::kUnknown;
+    return runs_.trusted() ? runs_.LatestPhase() : Phase::kUnknown;
   }
 
   SleepMeter& sleep() { return sleep_; }
@@ -62,6 +62,8 @@ class Host final : Probe::Owner {
   Probe& probe() { return probe_; }
 
  private:
+  friend class Probe;
+
   enum class State : uint8_t {
     kDetached,   // no marker is started, and nothing may start or move one
     kUnsettled,  // attached in the middle of a run, and the position is not yet known
@@ -73,22 +75,21 @@ class Host final : Probe::Owner {
   uint64_t SleptInPollNs() override { return maySleep_ ? SleptNs() : probe_.lastEntry().sleptNs; }
   void BeforeTimers() override;
   void BeforeSleep() override;
-  bool AfterCheck() override;
-  void AfterClose() override;
+  bool IsCloseEmpty() override;
+  void MarkNextTimers() override;
 
   void OnIdle();
   void OnFirstPrepare();
   void OnFirstCheck();
   void OnLastTimer() { beforeLastTimer_ = false; }
   __attribute__((always_inline)) inline void Observe(Phase phase);
-  void MarkNextTimers();
   void UpdateMask();
   Phase PhaseByMarkers() const;
 
   uv_loop_t* const loop_;
   const Survey& survey_;
   Probe probe_;
-  Frames frames_;
+  Runs runs_;
   SleepMeter sleep_;
   EmptyPhases empty_;
   Marker<uv_idle_t> idle_;

@@ -29,7 +29,7 @@ int Loop::Open(uv_loop_t* host) {
   // Every callback comes through here, so a phase is empty unless NoteWork() says otherwise.
   probe_->AlwaysExpectEmpty(Bit(Phase::kTimers) | Bit(Phase::kIdle) | Bit(Phase::kPrepare) |
                             Bit(Phase::kCheck) | Bit(Phase::kClose));
-  probe_->Start();
+  probe_->Start<Loop>();
   return 0;
 }
 
@@ -51,7 +51,7 @@ bool Loop::Run(uv_run_mode mode, Caller& caller, bool onePass) {
   onePass_ = onePass;
   cutOff_ = false;
   for (; !owed_.empty() && !cutOff_; owed_.pop_front()) owed_.front()();
-  if (probe_->watched()) probe_->MarkNextTimers();
+  MarkNextTimers();
 
   const bool alive = uv_run(&loop_, mode) != 0;
 
@@ -112,20 +112,15 @@ __attribute__((noinline)) void Loop::Sleep() {
   }
 }
 
-bool Loop::AfterCheck() {
-  if (!probe_->watched()) return false;
-  // Where the survey saw a pass end with timers, nothing can come between an empty close and them.
-  if (!probe_->timersOpenPass() && !probe_->announces() && !internals::HasClosingHandles(&loop_))
-    return true;
-  probe_->MarkNextTimers();
-  return false;
-}
+bool Loop::IsCloseEmpty() { return probe_->watched() && !internals::HasClosingHandles(&loop_); }
 
-void Loop::AfterClose() { probe_->Enter(Phase::kTimers); }
+void Loop::MarkNextTimers() {
+  if (probe_->watched()) probe_->MarkNextTimers();
+}
 
 // An unwatched loop does not mark its next timers pass after check, so that is made up for here.
 void Loop::OnWatched() {
-  probe_->MarkCloses();
+  probe_->MarkCloses<Loop>();
   if (probe_->position().phase == Phase::kClose) probe_->MarkNextTimers();
 }
 

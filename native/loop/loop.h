@@ -55,6 +55,13 @@ class Loop final : Probe::Owner {
     return handle.id == 0 ? nullptr : Call(handle.id, args...);
   }
 
+  // For a handle that stands for several callbacks, between which ticks must run. Returns whether
+  // the dispatcher has more of them to call now, or nothing if it did not get as far as saying.
+  std::optional<bool> DispatchOneOfMany(Phase phase, const Handle& handle) {
+    const napi_value more = Dispatch(phase, handle);
+    return more == nullptr ? std::nullopt : caller_->ToBool(more);
+  }
+
   // For a callback that comes only once. If this run is cut off, `dispatch` waits for the start of
   // the next, where the loop is in no phase.
   template <typename Function>
@@ -92,7 +99,6 @@ class Loop final : Probe::Owner {
   Timers& timers() { return timers_; }
   Orders& orders() { return orders_; }
   Requests& requests() { return requests_; }
-  Caller& caller() { return *caller_; }
   bool running() const { return caller_ != nullptr; }
   // Whether this run can call no more JavaScript, as after a `vm` timeout or a worker's
   // termination.
@@ -101,12 +107,14 @@ class Loop final : Probe::Owner {
   bool wasStopped() const { return wasStopped_; }
 
  private:
+  friend class Probe;
+
   void Announce(const Entry& entry) override;
   void BeforeSleep() override;
   uint64_t SleptNs() override { return sleptNs_; }
   uint64_t SleptInPollNs() override { return sleptNs_; }
-  bool AfterCheck() override;
-  void AfterClose() override;
+  bool IsCloseEmpty() override;
+  void MarkNextTimers() override;
   void OnWatched() override;
   void Sleep();
 

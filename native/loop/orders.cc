@@ -15,7 +15,6 @@ void Orders::CarryOutAll() {
     switch (static_cast<Verb>(static_cast<int32_t>(order->verb))) {
       case Verb::kTimerInit: timers.Init(id); break;
       case Verb::kTimerStart: timers.Start(id, order->timeoutMs, order->repeatMs); break;
-      case Verb::kTimerStartFromNow: timers.StartFromNow(id, order->timeoutMs); break;
       case Verb::kTimerStop: timers.Stop(id); break;
       case Verb::kClose: loop_.handles().Close(id, true); break;
       case Verb::kCloseQuietly: loop_.handles().Close(id, false); break;

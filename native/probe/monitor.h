@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <utility>
 
 #include "pool_meter.h"
@@ -88,15 +89,20 @@ class Monitor final : public Sink {
     cells_.head.iterations += 1;
   }
 
-  // A duration's bucket is chosen by its highest set bit and the kBucketBits below that one.
+  // A duration's bucket is chosen by its highest set bit and the kBucketBits below that one. Those
+  // are the top bits of a double, which are quicker to get than a count of leading zeros.
   __attribute__((always_inline)) void Add(unsigned row, uint64_t ns) {
     HistogramTotals& totals = cells_.totals[row];
     if (ns == 0) return void(totals.empties += 1);
-    constexpr uint64_t kPerPower = 1 << kBucketBits;
-    const unsigned droppedBits = 63 - kBucketBits - __builtin_clzll(ns | kPerPower);
-    const size_t bucket = kPerPower * droppedBits + (ns >> droppedBits);
-    totals.totalNs += ToCell(ns);
-    if (ToCell(ns) > totals.maxNs) totals.maxNs = ToCell(ns);
+    constexpr uint64_t kPerPower = 1 << kBucketBits, kFractionBits = 52, kExponentOfOne = 1023;
+    const double length = ToCell(ns);
+    uint64_t bits;
+    std::memcpy(&bits, &length, sizeof bits);
+    const size_t bucket = ns < kPerPower ? ns
+                                         : (bits >> (kFractionBits - kBucketBits)) -
+                                               kPerPower * (kExponentOfOne + kBucketBits - 1);
+    totals.totalNs += length;
+    if (length > totals.maxNs) totals.maxNs = length;
     cells_.buckets[row][std::min(bucket, kBuckets - 1)] += 1;
   }
 

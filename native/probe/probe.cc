@@ -13,14 +13,6 @@ Probe::Probe(uv_loop_t* loop, Owner& owner, bool timersOpenPass)
       lastPrepare_(this, uv_prepare_init, loop),
       lastCheck_(this, uv_check_init, loop) {}
 
-void Probe::Start() {
-  uv_prepare_start(lastPrepare_.get(), CallOwner<Probe, &Probe::OnLastPrepare>);
-}
-
-void Probe::MarkCloses() {
-  uv_check_start(lastCheck_.get(), CallOwner<Probe, &Probe::OnLastCheck>);
-}
-
 void Probe::Stop() {
   UnmarkNextTimers();
   uv_prepare_stop(lastPrepare_.get());
@@ -41,20 +33,6 @@ void Probe::OnTimers() {
   marksNextTimers_ = false;
   owner_.BeforeTimers();
   Enter(Phase::kTimers);
-}
-
-void Probe::OnLastPrepare() {
-  Enter(Phase::kPrepare);
-  Enter(Phase::kPoll);
-  UnmarkNextTimers();
-  owner_.BeforeSleep();
-}
-
-void Probe::OnLastCheck() {
-  Enter(Phase::kCheck);
-  const bool more = owner_.AfterCheck();
-  Enter(Phase::kClose);
-  if (more) owner_.AfterClose();
 }
 
 void Probe::AddSink(Sink& sink) {

@@ -30,11 +30,10 @@ class Probe {
     virtual void BeforeTimers() {}
     // Called after the entry to poll, just before libuv chooses how long to sleep.
     virtual void BeforeSleep() {}
-    // Called from the last check handle, before the entry to close. Returns whether it wants the
-    // next.
-    virtual bool AfterCheck() = 0;
-    // Called just after that entry.
-    virtual void AfterClose() {}
+    // Asked at the end of check: whether the loop is sure to have no close callback to call.
+    virtual bool IsCloseEmpty() = 0;
+    // Calls the probe's function of this name, if the owner wants its next timers pass reported.
+    virtual void MarkNextTimers() = 0;
     // Called when a loop that had no listener and no sink gets one.
     virtual void OnWatched() {}
 
@@ -45,10 +44,17 @@ class Probe {
   // `timersOpenPass` is what the survey saw: whether a pass of uv_run's loop begins with timers.
   Probe(uv_loop_t* loop, Owner& owner, bool timersOpenPass);
 
-  void Start();
+  // These two are given the owner's own class, so that their markers make no virtual calls.
+  template <typename Final>
+  void Start() {
+    uv_prepare_start(lastPrepare_.get(), CallOwner<Probe, &Probe::OnLastPrepare<Final>>);
+  }
   // Starts the last check handle, which shows where a pass ends. An owner that sees every callback
   // can do without it until it has a check handle, a pending callback or a watcher.
-  void MarkCloses();
+  template <typename Final>
+  void MarkCloses() {
+    uv_check_start(lastCheck_.get(), CallOwner<Probe, &Probe::OnLastCheck<Final>>);
+  }
   void Stop();
 
   // Reports that libuv is in `phase`.
@@ -65,8 +71,6 @@ class Probe {
   // Makes that the rule at every entry, for an owner that sees every callback.
   void AlwaysExpectEmpty(uint32_t mask) { alwaysEmpty_ = mask; }
   uint32_t emptyPhases() const { return emptyPhases_; }
-  bool timersOpenPass() const { return timersOpenPass_; }
-  bool announces() const { return mask_ != 0; }
   const uv_prepare_t* lastPrepare() const { return lastPrepare_.get(); }
 
   // Makes the next timers pass report itself. The marker is due, so it must be withdrawn before
@@ -107,7 +111,9 @@ class Probe {
   __attribute__((always_inline)) inline void Publish(Phase previous, Position position);
   void UpdateWatched();
   void OnTimers();
+  template <typename Final>
   void OnLastPrepare();
+  template <typename Final>
   void OnLastCheck();
 
   Owner& owner_;
@@ -179,6 +185,29 @@ inline void Probe::Enter(Phase phase) {
   const Position position = Join(phase, false);
   if (phase == Phase::kPending || phase == Phase::kIdle) busyIteration_ = position.iteration;
   if (watched_) Publish(previous, position);
+}
+
+template <typename Final>
+void Probe::OnLastPrepare() {
+  Enter(Phase::kPrepare);
+  Enter(Phase::kPoll);
+  UnmarkNextTimers();
+  static_cast<Final&>(owner_).BeforeSleep();
+}
+
+// Where the survey saw a pass end with timers, nothing can come between an empty close and them. So
+// they need no marker, unless a listener is to be called in close, where it might close a handle.
+template <typename Final>
+void Probe::OnLastCheck() {
+  Final& owner = static_cast<Final&>(owner_);
+  Enter(Phase::kCheck);
+  const bool empty = mask_ == 0 && owner.IsCloseEmpty();
+  if (empty) emptyPhases_ |= Bit(Phase::kClose);
+  if (!empty || timersOpenPass_) owner.MarkNextTimers();
+  Enter(Phase::kClose);
+  if (!empty || timersOpenPass_) return;
+  if (emptyPhases_ == 0) return owner.MarkNextTimers();  // a sink has had a listener called
+  Enter(Phase::kTimers);
 }
 
 }  // namespace uvscope

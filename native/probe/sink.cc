@@ -12,7 +12,7 @@ std::unique_ptr<Sink> Sink::Make(SinkKind kind, Napi::Float64Array cells, const 
     const bool ofHost = kind == SinkKind::kHostMonitor;
     sink = std::make_unique<Monitor>(*all, now, ofHost ? PoolMeter::OfThisThread(loop) : nullptr);
   } else if (auto* head = CellsAs<RecordingHead>(cells); head && kind == SinkKind::kRecorder) {
-    sink = std::make_unique<Recorder>(*head, cells.ByteLength());
+    sink = std::make_unique<Recorder>(*head, cells.ByteLength(), now);
   }
   if (sink) sink->cells_ = Napi::Persistent(cells);
   return sink;

@@ -30,7 +30,9 @@ class Sinks {
       found->second->Refresh(probe_.Now());
   }
 
+  // Its cells are refreshed a last time.
   void Remove(uint32_t id) {
+    Refresh(id);
     const auto removed = sinks_.extract(id);
     if (removed) probe_.RemoveSink(*removed.mapped());
   }

@@ -87,6 +87,16 @@ test('what was due in the pass that a vm timeout cut short is called in the next
   ]);
 });
 
+test('so are the timeouts that were due with one that it cut short', async () => {
+  const printed = await inChild(`
+    const loop = new (require(ROOT).Loop)();
+    for (const name of ['a', 'stuck', 'b', 'c']) loop.setTimeout(() => { print(name); while (name === 'stuck'); });
+    try { require('node:vm').runInNewContext('loop.run()', { loop }, { timeout: 500 }); } catch {}
+    print(loop.alive);
+    loop.run();`);
+  expect(printed).toEqual(['a', 'stuck', true, 'b', 'c']);
+});
+
 test('loading it loads no experiment, and nothing that watches callbacks or stalls', async () => {
   const [paths] = await inChild('require(ROOT); print(Object.keys(require.cache));');
   const beyondLoop = paths

@@ -152,6 +152,18 @@ test("a listener's exception comes out of run, and other listeners still hear", 
   expect(log.seen).toEqual(['heard']);
 });
 
+test('a recording has the times that a listener hears, across a long sleep too', () => {
+  const loop = newLoop();
+  loop.setImmediate(() => {});
+  loop.run();
+  const [recording, heard] = [loop.record(), []];
+  loop.onPhase((entry) => heard.push(entry));
+  loop.setTimeout(() => {}, 600);
+  loop.run();
+  expect(recording.stop().entries).toEqual(heard);
+  expect(heard.at(-1).timeNs - heard[0].timeNs).toBeGreaterThan(2 ** 28);
+});
+
 test('a full recording keeps its first entries and counts the rest', () => {
   const loop = newLoop();
   const [small, large] = [loop.record({ capacity: 3 }), loop.record()];

@@ -52,6 +52,66 @@ test('a cancelled timeout or immediate lets the loop die, and a late cancel harm
   expect(log.seen).toEqual(['first', 'second']);
 });
 
+watchedAndNot('timeouts that share a handle', (newLoop) => {
+  test('they keep their order among timers of the same deadline', () => {
+    const loop = newLoop();
+    const [ran, started] = [[], []];
+    // In a callback, a timer counts from the reading of the clock that the timeout before it took.
+    loop.setImmediate(() => {
+      for (let i = 0; i < 3000; i++) {
+        const ms = 1 + ((i * 7) % 3);
+        if (i % 5 === 4) loop.timer().start(() => ran.push(i), ms);
+        else loop.setTimeout(() => ran.push(i), ms);
+        started.push({ i, deadlineMs: loop.nowMs + ms });
+      }
+    });
+    loop.run();
+    expect(ran).toEqual(started.sort((a, b) => a.deadlineMs - b.deadlineMs).map(({ i }) => i));
+  });
+
+  test('thousands that cannot share are run, again and again', () => {
+    const loop = newLoop();
+    const between = loop.timer();
+    let calls = 0;
+    for (let round = 0; round < 3; round++) {
+      for (let i = 0; i < 3000; i++) {
+        loop.setTimeout(() => calls++);
+        between.start(() => {}, 0);
+      }
+      loop.run();
+    }
+    expect([calls, loop.handles()]).toEqual([9000, [between]]);
+  });
+
+  test('one that throws or cancels another leaves the rest to run in that pass', () => {
+    const loop = newLoop();
+    const log = newLog();
+    const callbacks = [() => timeouts[2].cancel(), () => JSON.parse('{'), log.at(2), log.at(3)];
+    const timeouts = callbacks.map((callback) => loop.setTimeout(callback));
+    spin(3);
+    expect(() => loop.run()).toThrow(SyntaxError);
+    expect([log.seen, loop.alive]).toEqual([[3], false]);
+  });
+
+  test('a tick between two may cancel the second, and a new one is then not early', async () => {
+    const loop = newLoop();
+    const log = newLog();
+    let waitedMs;
+    loop.setTimeout(() =>
+      process.nextTick(() => {
+        second.cancel();
+        const fromMs = performance.now();
+        loop.setTimeout(() => {
+          waitedMs = performance.now() - fromMs;
+        }, 30);
+      }),
+    );
+    const second = loop.setTimeout(log.at('second'));
+    await loop.runAsync();
+    expect([log.seen, waitedMs > 27]).toEqual([[], true]);
+  });
+});
+
 test('an overdue timeout wins at the start, and loses from an I/O callback', () => {
   const loop = newLoop();
   const log = newLog();

@@ -6,14 +6,10 @@ namespace {
 using Check =
     PhaseHandle<Phase::kCheck, UV_CHECK, uv_check_t, uv_check_init, uv_check_start, uv_check_stop>;
 
-// Calls JavaScript for as long as it returns true, so that ticks can run between immediates.
+// For the handle that runs the immediates.
 void StartRepeating(Loop& loop, uint32_t id) {
   Check::StartWith(loop, id, [](uv_check_t* uv) {
-    Loop& own = Loop::Of(uv->loop);
-    napi_value more = nullptr;
-    do {
-      more = own.Dispatch(Phase::kCheck, Check::Of(uv));
-    } while (more != nullptr && own.caller().IsTrue(more));
+    while (Loop::Of(uv->loop).DispatchOneOfMany(Phase::kCheck, Check::Of(uv)) == true) continue;
   });
 }
 

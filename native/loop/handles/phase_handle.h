@@ -11,7 +11,7 @@ struct PhaseHandle final : HandleOf<PhaseHandle<kPhase, kUvType, Uv, UvInit, UvS
   static constexpr uv_handle_type kType = kUvType;
 
   static int Init(Loop& loop, uint32_t id) {
-    if (kPhase == Phase::kCheck) loop.probe().MarkCloses();  // before it, and so behind it
+    if (kPhase == Phase::kCheck) loop.probe().MarkCloses<Loop>();  // before it, and so behind it
     return loop.handles().Open<PhaseHandle>(
         id, [&](PhaseHandle& handle) { return UvInit(loop.uv(), &handle.uv); });
   }

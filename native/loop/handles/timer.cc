@@ -11,14 +11,6 @@ namespace {
 // How long a chain of timers, each started by the one before, may run inside one timers pass.
 constexpr uint16_t kMaxChain = 100;
 
-struct Timer final : HandleOf<Timer, uv_timer_t> {
-  static constexpr uv_handle_type kType = UV_TIMER;
-
-  uint64_t firedVisit = 0;  // the timers pass that it last fired in
-  uint16_t depth = 0;       // its place in a chain
-  bool postponed = false;
-};
-
 // Rounds up.
 uint64_t WholeMs(double ms) {
   if (!(ms > 0)) return 0;
@@ -28,6 +20,17 @@ uint64_t WholeMs(double ms) {
 }
 
 }  // namespace
+
+struct Timers::Timer final : HandleOf<Timer, uv_timer_t> {
+  static constexpr uv_handle_type kType = UV_TIMER;
+
+  bool IsActive() { return uv_is_active(base()) != 0; }
+
+  uint64_t firedVisit = 0;  // the timers pass that it last fired in
+  uint16_t depth = 0;       // its place in a chain
+  bool postponed = false;
+  bool shared = false;  // from Share() until it is stopped
+};
 
 void Timers::Init(uint32_t id) {
   loop_.handles().Open<Timer>(id,
@@ -41,17 +44,33 @@ void Timers::OnTimer(uv_timer_t* uv) {
   Loop& loop = Loop::Of(uv->loop);
   Timers& self = loop.timers();
   Timer& timer = Timer::Of(uv);
+  if (uv_timer_get_repeat(uv) != 0) self.otherStarts_++;  // libuv has just started it again
   loop.probe().Enter(Phase::kTimers);
   if (timer.firedVisit == loop.probe().visit() || timer.depth > kMaxChain || loop.cutOff()) {
-    timer.postponed = true;
-    self.postponed_.push_back(timer.id);
-    internals::MoveTimerTo(uv, UINT64_MAX);  // still active, so the loop is still alive
-    return;
+    return self.Postpone(timer);
   }
   timer.firedVisit = loop.probe().visit();
   self.firingDepth_ = std::exchange(timer.depth, 0) + 1;
-  loop.Dispatch(Phase::kTimers, timer);
+  if (timer.shared) {
+    self.FireShared(timer);
+  } else {
+    loop.Dispatch(Phase::kTimers, timer);
+  }
   self.firingDepth_ = 0;
+}
+
+// Any JavaScript, even a tick, may cancel the timeouts that are left and give the timer to others.
+void Timers::FireShared(Timer& timer) {
+  const auto isFiring = [&] { return timer.id != 0 && timer.shared && !timer.IsActive(); };
+  std::optional<bool> more = true;
+  while (more == true && isFiring()) more = loop_.DispatchOneOfMany(Phase::kTimers, timer);
+  if (!more.has_value() && isFiring()) Postpone(timer);
+}
+
+void Timers::Postpone(Timer& timer) {
+  timer.postponed = true;
+  postponed_.push_back(timer.id);
+  internals::MoveTimerTo(&timer.uv, UINT64_MAX);  // still active, so the loop is still alive
 }
 
 void Timers::Resume() {
@@ -77,20 +96,38 @@ void Timers::Start(uint32_t id, double timeoutMs, double repeatMs) {
   Timer* timer = loop_.handles().Find<Timer>(id);
   if (timer == nullptr) return;
   RefreshClockBetweenRuns();
-  timer->postponed = false;
-  timer->depth = firingDepth_;
-  uv_timer_start(&timer->uv, OnTimer, WholeMs(timeoutMs), WholeMs(repeatMs));
+  otherStarts_++;
+  Arm(*timer, WholeMs(timeoutMs), WholeMs(repeatMs));
 }
 
-void Timers::StartFromNow(uint32_t id, double timeoutMs) {
+void Timers::Arm(Timer& timer, uint64_t timeoutMs, uint64_t repeatMs) {
+  timer.postponed = false;
+  timer.depth = firingDepth_;
+  uv_timer_start(&timer.uv, OnTimer, timeoutMs, repeatMs);
+}
+
+uint32_t Timers::Share(uint32_t spare, double timeoutMs) {
+  constexpr size_t kDeadlines = 1024;
+  if (shared_.empty()) shared_.resize(kDeadlines);
   uv_update_time(loop_.uv());
-  Start(id, timeoutMs, 0);
+  const uint64_t deadlineMs = internals::NowMs(loop_.uv()) + WholeMs(timeoutMs);
+  Shared& latest = shared_[deadlineMs % kDeadlines];
+  Timer* timer = loop_.handles().Find<Timer>(latest.id);
+  if (timer != nullptr && timer->shared && !timer->postponed && timer->IsActive() &&
+      latest.otherStarts == otherStarts_ && internals::DeadlineMs(&timer->uv) == deadlineMs) {
+    return latest.id;
+  }
+  if ((timer = loop_.handles().Find<Timer>(spare)) == nullptr) return spare;
+  timer->shared = true;
+  Arm(*timer, WholeMs(timeoutMs), 0);
+  latest = {spare, otherStarts_};
+  return spare;
 }
 
 void Timers::Stop(uint32_t id) {
   Timer* timer = loop_.handles().Find<Timer>(id);
   if (timer == nullptr) return;
-  timer->postponed = false;
+  timer->postponed = timer->shared = false;
   uv_timer_stop(&timer->uv);
 }
 
@@ -98,6 +135,7 @@ void Timers::Again(uint32_t id) {
   Timer* timer = loop_.handles().Find<Timer>(id);
   if (timer == nullptr || uv_timer_get_repeat(&timer->uv) == 0) return;
   RefreshClockBetweenRuns();
+  otherStarts_++;
   timer->postponed = false;
   uv_timer_again(&timer->uv);
 }
@@ -109,7 +147,7 @@ void Timers::SetRepeat(uint32_t id, double repeatMs) {
 
 double Timers::DueInMs(uint32_t id) {
   Timer* timer = loop_.handles().Find<Timer>(id);
-  if (timer == nullptr || timer->postponed || uv_is_active(timer->base()) == 0) return 0;
+  if (timer == nullptr || timer->postponed || !timer->IsActive()) return 0;
   return static_cast<double>(uv_timer_get_due_in(&timer->uv));
 }
 
@@ -122,6 +160,7 @@ struct OnTimers : OnLoop {
 
 // The commoner verbs are queued as orders.
 const Exports::Part kExports([](Exports& exports) {
+  exports.Add<OnTimers, &Timers::Share>("timerShare");
   exports.Add<OnTimers, &Timers::Again>("timerAgain");
   exports.Add<OnTimers, &Timers::SetRepeat>("timerSetRepeat");
   exports.Add<OnTimers, &Timers::DueInMs>("timerDueInMs");

@@ -31,7 +31,7 @@ void OnConnected(uv_connect_t* request, int status) {
 int Connect(Loop& loop, uint32_t id, std::string path) {
   // libuv would cut the path short and connect to some other socket.
   if (path.size() >= sizeof(sockaddr_un::sun_path)) return UV_ENAMETOOLONG;
-  loop.probe().MarkCloses();
+  loop.probe().MarkCloses<Loop>();
   Connection& connection = loop.requests().Add<Connection>(id);
   uv_pipe_init(loop.uv(), &connection.pipe, 0);
   connection.pipe.data = &connection;

@@ -22,7 +22,9 @@ struct Work final : Request {
     startedNs = NowNs();
     std::unique_lock lock(mutex);
     const auto until = std::chrono::steady_clock::now() + duration;
-    if (released.wait_until(lock, until, [&] { return cancelled; })) status = UV_ECANCELED;
+    // Even a wait that is already over would be a system call.
+    if (duration.count() > 0) released.wait_until(lock, until, [&] { return cancelled; });
+    if (cancelled) status = UV_ECANCELED;
     ranNs = NowNs() - startedNs;
   }
 

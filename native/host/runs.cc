@@ -1,10 +1,10 @@
-#include "frames.h"
+#include "runs.h"
 
 #include <algorithm>
 
 namespace uvscope {
 
-void Frames::Add(RunFrame frame) {
+void Runs::Add(RunFrame frame) {
   // This is slow to find out, so it is asked only when the run is not the one seen last.
   const bool same = !frames_.empty() && frames_.back().base() == frame.base();
   frame.nested = same ? frames_.back().nested : frame.IsCalledByAddon();
@@ -15,14 +15,14 @@ void Frames::Add(RunFrame frame) {
   latestBase_ = frame.base();
 }
 
-Phase Frames::LatestPhase() const {
+Phase Runs::LatestPhase() const {
   const uintptr_t* base = latestBase_;
   const Survey::Site* site =
       base == nullptr ? nullptr : survey_.Find(RunFrame::SiteFromAnotherThread(base));
   return site == nullptr ? Phase::kUnknown : site->phase;
 }
 
-const Survey::Site* Frames::AtNewMarker(Phase phase, const void* here, bool inUsualRun) {
+const Survey::Site* Runs::AtNewMarker(Phase phase, const void* here, bool inUsualRun) {
   Seen& seen = seen_[Index(phase)];
   if (!inUsualRun) {
     const std::optional<RunFrame> frame = RunFrame::Unwind();
@@ -44,7 +44,7 @@ const Survey::Site* Frames::AtNewMarker(Phase phase, const void* here, bool inUs
 
 // Visits what look like frames of uv_run. Frames have gaps that hold old data, so some are not.
 template <typename Visit>
-void Frames::Scan(const void* from, const uintptr_t* to, Visit visit) const {
+void Runs::Scan(const void* from, const uintptr_t* to, Visit visit) const {
   const size_t bytes = survey_.runFrameBytes;
   to = std::min(to, stack_.top - bytes / sizeof *to);
   while (const std::optional<RunFrame> frame = RunFrame::Above(from, to, bytes)) {
@@ -53,7 +53,7 @@ void Frames::Scan(const void* from, const uintptr_t* to, Visit visit) const {
   }
 }
 
-bool Frames::Search(const void* here) {
+bool Runs::Search(const void* here) {
   frames_.clear();
   seen_ = {};
   bool nested = false;
@@ -66,20 +66,19 @@ bool Frames::Search(const void* here) {
   return knowsNodesRun_ && !nested;
 }
 
-const RunFrame* Frames::Innermost(const void* here) const {
+const RunFrame* Runs::Innermost(const void* here) const {
   for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
     if (frame->IsLive(here)) return &*frame;
   }
   return nullptr;
 }
 
-int Frames::NestedRuns(const void* here) const {
+int Runs::NestedRuns(const void* here) const {
   const auto counts = [&](const RunFrame& frame) { return frame.nested && frame.IsLive(here); };
   return static_cast<int>(std::count_if(frames_.begin(), frames_.end(), counts));
 }
 
-bool Frames::HasUnmarkedRun(const void* here, const RunFrame* frame,
-                            const Survey::Site* site) const {
+bool Runs::HasUnmarkedRun(const void* here, const RunFrame* frame, const Survey::Site* site) const {
   // What uv_run calls has a large frame in poll, and no other run can be inside that.
   const uintptr_t* end =
       frame == nullptr ? stack_.top : frame->base() - site->calleeBytes / sizeof *end;

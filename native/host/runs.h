@@ -10,9 +10,9 @@ namespace uvscope {
 
 // The calls of uv_run on the host's loop: Node's own, and any that another addon nests inside it.
 // `here` is always the asking function's frame address.
-class Frames {
+class Runs {
  public:
-  explicit Frames(const Survey& survey) : survey_(survey), stack_(Stack::OfThisThread()) {}
+  explicit Runs(const Survey& survey) : survey_(survey), stack_(Stack::OfThisThread()) {}
 
   // False too on a coroutine's stack, from where a scan would cross memory that is not mapped, and
   // under a frame that hides its callers. Nothing else may be asked from such a place.
