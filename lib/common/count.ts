@@ -4,3 +4,8 @@ export function countUp<Key>(counts: Map<Key, number>, key: Key): number {
   counts.set(key, count);
   return count;
 }
+
+/** Such as "12,345". The first call of `toLocaleString` takes 10 ms, which is a tenth of a short run. */
+export function withCommas(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}

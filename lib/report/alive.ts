@@ -1,5 +1,7 @@
 // What keeps a loop alive, in words.
+
 import { packageOf } from '../child/launchers';
+import { withCommas } from '../common/count';
 import type { KeptAlive } from '../inside/alive';
 import { siteName } from './ending';
 import { duration } from './units';
@@ -30,7 +32,7 @@ export function remedyOf({ resource }: KeptAlive): string | undefined {
 }
 
 export function countedNoun(each: KeptAlive): string {
-  return `${each.count > 1 ? `${each.count.toLocaleString('en')} × ` : ''}${nounOf(each)}`;
+  return `${each.count > 1 ? `${withCommas(each.count)} × ` : ''}${nounOf(each)}`;
 }
 
 /** Its detail, with times in the units that suit them. */

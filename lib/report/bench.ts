@@ -1,4 +1,5 @@
 import type { BenchResult, PhaseLatency } from '../bench/bench';
+import { withCommas } from '../common/count';
 import { PHASES } from '../loop/phase';
 import { INTERRUPTED_NOTE, joinLines, table, wrap } from './layout';
 import { inPhaseColour, PENDING_NOTE, type Style, versions } from './style';
@@ -28,7 +29,7 @@ function phaseTable(
       return latency ? [duration(latency.p50Ns), style.dim(duration(latency.p99Ns))] : ['-', ''];
     }),
   ]);
-  const heading = ['handles', ...counts.flatMap((count) => [count.toLocaleString('en'), ''])];
+  const heading = ['handles', ...counts.flatMap((count) => [withCommas(count), ''])];
   return ['', style.bold(title), ...table([heading, ...rows], `l${'rl'.repeat(counts.length)}`)];
 }
 

@@ -1,8 +1,10 @@
 // Who took part in a run, in words.
+
 import { basename, isAbsolute, relative } from 'node:path';
 import { packageOf } from '../child/launchers';
 import type { Unwatched } from '../child/messages';
 import type { Cast, Thread } from '../child/roster';
+import { withCommas } from '../common/count';
 import { shellWord } from '../common/shell';
 import type { ThreadId } from '../common/thread';
 import { counted } from './units';
@@ -45,7 +47,7 @@ export function inThread(id: ThreadId, cast: Cast): string {
 
 /** The first few of a list, and how many more it has. */
 export function listSome(items: readonly string[], most: number, separator: string = ', '): string {
-  const more = items.length > most ? ` and ${(items.length - most).toLocaleString('en')} more` : '';
+  const more = items.length > most ? ` and ${withCommas(items.length - most)} more` : '';
   return items.slice(0, most).join(separator) + more;
 }
 

@@ -1,5 +1,6 @@
 // What a profile means, in words. Both the terminal and the page use them.
 
+import { withCommas } from '../common/count';
 import type { Latency } from '../loop/histogram';
 import { PHASES, type Phase } from '../loop/phase';
 import type { ProfileResult } from '../profile/profile';
@@ -31,11 +32,7 @@ export function phaseRows({ phases, pollWait }: ProfileResult): PhaseRow[] {
     { cells: ['phase', 'share', 'total', 'visits', 'median', '99th', 'max'] },
     ...rows.map(([phase, name, { count, totalNs, p50Ns, p99Ns, maxNs }]) => {
       const share = totalNs / allNs;
-      const figures = [
-        `${(100 * share).toFixed(1)}%`,
-        duration(totalNs),
-        count.toLocaleString('en'),
-      ];
+      const figures = [`${(100 * share).toFixed(1)}%`, duration(totalNs), withCommas(count)];
       return { phase, share, cells: [name, ...figures, ...[p50Ns, p99Ns, maxNs].map(duration)] };
     }),
   ];
@@ -58,7 +55,7 @@ export function threadRows(result: ProfileResult, most: number): string[][] {
       scriptName(thread),
       ...[thread.pid, thread.threadId].map(String),
       ...[thread.durationNs, busyNs(thread)].map(duration),
-      ...[thread.iterations, thread.stallCount].map((count) => count.toLocaleString('en')),
+      ...[thread.iterations, thread.stallCount].map(withCommas),
     ]);
   const more = threads.length - rows.length;
   return [

@@ -1,3 +1,4 @@
+import { withCommas } from '../common/count';
 import type { RaceResult, RaceRun } from '../race/race';
 import { hasFailed, type Outcome } from '../race/tally';
 import type { SweepResult } from '../sweep/sweep';
@@ -44,7 +45,7 @@ function outcomesOf(run: RaceRun, result: RaceResult): PageOutcome[] {
   return run.outcomes.map((outcome) => {
     const all = prose.linesOf(outcome);
     const shown = all.slice(from, from + SHOWN_LINES);
-    const total = `${outcome.truncated ? 'at least ' : ''}${all.length.toLocaleString('en')}`;
+    const total = `${outcome.truncated ? 'at least ' : ''}${withCommas(all.length)}`;
     const remarks = [
       all.length === 0 && !outcome.truncated && 'No output.',
       (outcome.truncated || shown.length < all.length) &&

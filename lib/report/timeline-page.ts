@@ -1,3 +1,4 @@
+import { withCommas } from '../common/count';
 import type { ProfileResult } from '../profile/profile';
 import type { TraceResult } from '../trace/trace';
 import { programThreads, threadName, titleOf } from './cast';
@@ -82,7 +83,7 @@ export function profilePage(result: ProfileResult): TimelinePage {
   const ending = endingSentence(result);
   const warnings = [
     stallCount > stalls.length &&
-      `Only the 100 longest of ${counted(stallCount, 'stall')} are shown, and the longest of each group and thread; ${(stallCount - stalls.length).toLocaleString('en')} more are left out.`,
+      `Only the 100 longest of ${counted(stallCount, 'stall')} are shown, and the longest of each group and thread; ${withCommas(stallCount - stalls.length)} more are left out.`,
     droppedSpans > 0 && `${counted(droppedSpans, 'span')} did not fit. The longest are drawn.`,
     // The page has a place of its own for the ending.
     ...notesOf(result).filter((note) => note !== ending),

@@ -1,3 +1,4 @@
+import { withCommas } from '../common/count';
 import type { Share } from '../common/share';
 
 /** A duration to three figures, in the unit that suits it. */
@@ -28,5 +29,5 @@ export function interval({ low, high }: Share): string {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${withCommas(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

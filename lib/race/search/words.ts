@@ -1,5 +1,7 @@
 // A swap and a search's coverage as sentences. `explore()` and the reports of `race` both use them.
+
 import { relative } from 'node:path';
+import { withCommas } from '../../common/count';
 import type { EventKind, Subject } from '../../inside/holds/events';
 import type { Coverage } from './search';
 import type { Swap } from './swap';
@@ -42,13 +44,13 @@ export function swapSentence({ held, overtakenBy: [first], beforeStart }: Swap):
 }
 
 const of = ({ tried, known }: Coverage['singles']): string =>
-  `${tried === known ? 'all' : `${tried} of`} ${known.toLocaleString('en')}`;
+  `${tried === known ? 'all' : `${tried} of`} ${withCommas(known)}`;
 
 export function coverageSentences(coverage: Coverage): string[] {
   const { events, contested, singles, pairs, missed, unavailable, truncated } = coverage;
   const tried = `Tried ${of(singles)} single changes${pairs.known > 0 ? ` and ${of(pairs)} pairs` : ''}.`;
   return [
-    `Events that something could overtake: ${contested} of ${events.toLocaleString('en')}.`,
+    `Events that something could overtake: ${contested} of ${withCommas(events)}.`,
     singles.known > 0 && tried,
     missed > 0 &&
       `${missed} could not be made: the event did not occur again, or came too soon to be held.`,

@@ -1,3 +1,4 @@
+import { withCommas } from '../../common/count';
 import { counted, duration } from '../units';
 import { button, html, section } from './dom';
 import { Rows } from './rows';
@@ -37,7 +38,7 @@ export function marksPanel({ page, marks }: Run, go: (step: Step | undefined) =>
   const filter = (): void => {
     const wanted = search.value.toLowerCase();
     listed = wanted ? marks.filter(({ text }) => text.toLowerCase().includes(wanted)) : marks;
-    count.textContent = `${wanted && `${listed.length.toLocaleString('en')} of `}${counted(marks.length, noun)}`;
+    count.textContent = `${wanted && `${withCommas(listed.length)} of `}${counted(marks.length, noun)}`;
     rows.fill(listed, wanted ? `No ${noun} matches.` : none);
     reveal();
   };

@@ -1,3 +1,4 @@
+import { withCommas } from '../../common/count';
 import { QUEUES, type Queue } from './data';
 import { html, paragraphs, section } from './dom';
 import type { Panel, Run, Step, Wait } from './steps';
@@ -31,14 +32,14 @@ function queueView(queue: Queue, waiting: Wait[], step: Step): HTMLElement {
       'p',
       {},
       html('strong', {}, name),
-      html('span', { class: 'count' }, waiting.length.toLocaleString('en')),
+      html('span', { class: 'count' }, withCommas(waiting.length)),
       html('span', { class: 'muted' }, `run ${runs}`),
     ),
     html(
       'ol',
       {},
       ...listed.map((wait) => itemView(wait, step)),
-      ...(more > 0 ? [html('li', { class: 'more' }, `and ${more.toLocaleString('en')} more`)] : []),
+      ...(more > 0 ? [html('li', { class: 'more' }, `and ${withCommas(more)} more`)] : []),
     ),
   );
 }

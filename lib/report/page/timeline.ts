@@ -1,4 +1,5 @@
 // The page of a trace or a profile: one current step, and panels that all show it.
+import { withCommas } from '../../common/count';
 import { type Control, toolbar } from './controls';
 import type { TimelinePage } from './data';
 import { detailsPanel, schedulerOf } from './details';
@@ -107,7 +108,7 @@ export function timelineView(page: TimelinePage): HTMLElement[] {
     lanes.show(step);
     show(step, true);
     whose.textContent = several ? `of ${page.threads[lanes.thread]}` : '';
-    progress.textContent = `step ${(step.index + 1).toLocaleString('en')} of ${run.steps.length.toLocaleString('en')}`;
+    progress.textContent = `step ${withCommas(step.index + 1)} of ${withCommas(run.steps.length)}`;
   });
   const details = detailsPanel(run, cursor.go);
   const marks = marksPanel(run, cursor.go);
