@@ -10,7 +10,7 @@ import {
   obstacle,
   type Spawning,
 } from './environment';
-import type { Run, Unwatched } from './messages';
+import type { ControlMessage, Run } from './messages';
 import { WORKER_SCRIPT_KEY } from './names';
 
 type Env = NodeJS.ProcessEnv;
@@ -37,7 +37,7 @@ function copyOf(env: Env): Env {
 const isOptions = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-export function followProcesses(run: Run, onUnwatched: (unwatched: Unwatched) => void): void {
+export function followProcesses(run: Run, send: (message: ControlMessage) => void): void {
   const processes = require('node:child_process') as typeof import('node:child_process');
 
   /** Calls `spawn` with the agent added to `env`, unless that would break the process. */
@@ -49,10 +49,11 @@ export function followProcesses(run: Run, onUnwatched: (unwatched: Unwatched) =>
   ): T => {
     const reason = obstacle(spawning, env);
     if (reason === undefined) addRun(env, run, spawning);
+    send({ type: 'spawning' });
     const result = spawn();
     // Few of the programs that run as another user are Node. The census finds those that are.
     if (reason && spawning.uid === undefined)
-      onUnwatched({ pid: Number(pidOf(result)) || 0, reason });
+      send({ type: 'unwatched', unwatched: { pid: Number(pidOf(result)) || 0, reason } });
     return result;
   };
 

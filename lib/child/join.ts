@@ -61,9 +61,7 @@ export function defineAgent<Config>(
     const agent = connect(run);
     if (run.reach === 'all' || agent.launcher) {
       const onward = { ...run, parent: { pid: process.pid, stdout: fileId(1) } };
-      followProcesses(onward, (unwatched) =>
-        agent.link.send<ControlMessage>({ type: 'unwatched', unwatched }),
-      );
+      followProcesses(onward, (message) => agent.link.send(message));
       if (!agent.launcher) followWorkers(onward, (worker) => agent.onWorker?.(worker));
     }
     if (!agent.launcher) {

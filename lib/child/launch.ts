@@ -4,13 +4,13 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { codedError, reasonOf } from '../common/errors';
 import { ROOT } from '../common/root';
-import { takeCensus } from './census';
+import { Census } from './census';
 import { Channel } from './channel';
 import { commandLine, type Target } from './command-line';
 import { RunFolder } from './folder';
 import { ProcessGroup } from './group';
 import { type ExitStatus, Keeper } from './keeper';
-import type { ControlMessage, Reach, Run, Unwatched } from './messages';
+import type { ControlMessage, Reach, Run } from './messages';
 import { OutputPipe, type Reader } from './output';
 import type { Program } from './program';
 import { type Cast, type Peer, Roster } from './roster';
@@ -63,7 +63,7 @@ export class Child extends EventEmitter {
   #folder: RunFolder | undefined;
   #channel: Channel<Peer> | undefined;
   #keeper: Keeper | undefined;
-  #endCensus: (() => Unwatched[]) | undefined;
+  #census: Census | undefined;
   /** Ends the run with an error, for a listener that cannot throw it. */
   fail: (error: unknown) => void = () => {};
   /** Its processes. This and `ended` are there by the time that `Child.run` hands the child over. */
@@ -101,8 +101,8 @@ export class Child extends EventEmitter {
     const notes = this.#channel?.readNotes() ?? [];
     for (const note of notes)
       if (note.type === 'unwatched') this.roster.addUnwatched(note.unwatched);
-    for (const each of this.#endCensus?.() ?? []) this.roster.addUnwatched(each);
-    this.#endCensus = undefined;
+    for (const each of this.#census?.end() ?? []) this.roster.addUnwatched(each);
+    this.#census = undefined;
     return this.roster.cast(this.#launch.agent?.reach === 'all');
   }
 
@@ -131,7 +131,7 @@ export class Child extends EventEmitter {
       this.#keeper = keeper;
       this.group = new ProcessGroup(keeper, this.roster, !ownSession);
       if (obstacle) this.roster.addUnwatched({ pid: keeper.programPid, reason: obstacle });
-      if (run?.reach === 'all') this.#endCensus = takeCensus(keeper.pid, run, this.roster);
+      if (run?.reach === 'all') this.#census = new Census(keeper.pid, run, this.roster);
       this.ended = this.#readAll();
     } finally {
       closeSync(nothing);
@@ -170,6 +170,7 @@ export class Child extends EventEmitter {
       onMessage: (message, peer) => {
         const control = message as ControlMessage;
         if (control.type === 'unwatched') this.roster.addUnwatched(control.unwatched);
+        else if (control.type === 'spawning') this.#census?.expectProcess();
         else if (control.type === 'ending') peer.ending = control.ending;
         else this.emit('message', message, peer);
       },
@@ -188,7 +189,7 @@ export class Child extends EventEmitter {
   }
 
   async #close(): Promise<void> {
-    this.#endCensus?.();
+    this.#census?.stop();
     this.#channel?.close();
     for (const pipe of Object.values(this.#pipes)) pipe.close();
     await this.#keeper?.dismiss();

@@ -57,6 +57,8 @@ export interface Unwatched {
 export type ControlMessage =
   | Hello
   | { type: 'unwatched'; unwatched: Unwatched }
+  /** The thread is about to start a process. */
+  | { type: 'spawning' }
   /** The process is holding a signal back, until it is told to carry on. */
   | { type: 'signal'; number: number; fatal: boolean }
   /** The thread's loop has reached poll since it was told to stop, and so can act on a signal. */

@@ -136,6 +136,16 @@ test.each([
   expect(stdout).toMatch(new RegExp(`in what was watched.*Process ${pid} was not watched`, 's'));
 });
 
+test('so is each brief one that a program starts after a calm', async () => {
+  const path = family(
+    `const wait = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+    for (const ms of [600, 200, 300]) wait(ms), processes.spawnSync('env', ['-i', node, child], inherit);`,
+    'console.log(process.pid); setTimeout(Object, 300);',
+  );
+  const { json, stdout } = await cliJson(['profile', '-t', '10s', path]);
+  expect(json.unwatched.map(({ pid }) => String(pid))).toEqual(stdout.split('\n').slice(0, 3));
+});
+
 test('a hundred short-lived children are all watched, in a small heap and few descriptors', async () => {
   const path = family(
     `let left = 100;
