@@ -3,7 +3,7 @@ import { checkFunction, checkOptions, checkSignal } from '../common/validate';
 import { Child } from './launch';
 import { ownProgram } from './program';
 import type { Runtime } from './runtime';
-import type { Finding } from './serve';
+import type { JobMessage } from './serve';
 import { whileAbortable } from './signals';
 
 /** The options of every function that takes a while. */
@@ -38,7 +38,7 @@ export async function runJob<Message>(
     },
   } as const;
   const ending = await Child.run(launch, (child) => {
-    child.on('message', ({ found }: Finding<Message>) => receive(found));
+    child.on('message', ({ found }: JobMessage<Message>) => receive(found));
     return whileAbortable(signal, () => child.group.destroy(), child.ended);
   });
   if (ending.exitCode === 0 || signal?.aborted) return;

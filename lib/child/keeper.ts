@@ -1,5 +1,5 @@
 import { Socket } from 'node:net';
-import { constants } from 'node:os';
+import { signalNamed } from '../common/signal';
 import { ENUMS, readStruct, STRUCTS } from '../loop/layout';
 import { type KeeperJob, launch, reap, writeAll } from '../loop/system';
 
@@ -10,16 +10,11 @@ export interface ExitStatus {
   signal: NodeJS.Signals | null;
 }
 
-export function signalNamed(number: number): NodeJS.Signals | undefined {
-  const names = Object.keys(constants.signals) as NodeJS.Signals[];
-  return names.find((name) => constants.signals[name] === number);
-}
-
 function readStatus(bytes: Buffer): ExitStatus {
   const cells = new Float64Array(Uint8Array.from(bytes).buffer);
   const { exitCode, signal } = readStruct(STRUCTS.ExitStatus, cells);
   const name = signalNamed(signal);
-  // A real-time signal has no name in Node, and gets the status that a shell would give.
+  // A signal with no name gets the status that a shell would give.
   if (name === undefined) return { exitCode: signal === 0 ? exitCode : 128 + signal, signal: null };
   return { exitCode: null, signal: name };
 }

@@ -1,25 +1,19 @@
-// What Linux's /proc says of other processes. Any of them may end while it is being read.
+// What Linux's /proc says of other processes. Any of them may end while it is being read, or be
+// another user's.
+
 import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { attempt } from '../common/attempt';
 import { fromPairs } from './environment';
 import { isNodeName } from './program';
 
 export const HAS_PROC: boolean = existsSync('/proc/thread-self/children');
 
-/** Returns `undefined` if the process has gone, or is another user's. */
-function ask<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 function readText(pid: number, name: string): string | undefined {
-  return ask(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
+  return attempt(() => readFileSync(`/proc/${pid}/${name}`, 'utf8'));
 }
 
 export function descendants(pid: number): number[] {
-  return (ask(() => readdirSync(`/proc/${pid}/task`)) ?? [])
+  return (attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [])
     .flatMap((task) => readText(pid, `task/${task}/children`)?.match(/\d+/g) ?? [])
     .flatMap((child) => [Number(child), ...descendants(Number(child))]);
 }
@@ -37,7 +31,7 @@ export function statusOf(pid: number): { group: number; forkedOnly: boolean } | 
 
 /** A negative `pid` is a process group. Returns whether there was anything to signal. */
 export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
-  return ask(() => process.kill(pid, signal)) ?? false;
+  return attempt(() => process.kill(pid, signal)) ?? false;
 }
 
 export function isRunning(pid: number): boolean {
@@ -48,7 +42,7 @@ export function isRunning(pid: number): boolean {
 export function describeNode(pid: number): { argv: string[]; env: NodeJS.ProcessEnv } | undefined {
   // A process that has just been forked from a Node looks like one until it executes its program.
   if (statusOf(pid)?.forkedOnly !== false) return undefined;
-  if (!isNodeName(ask(() => readlinkSync(`/proc/${pid}/exe`)) ?? '')) return undefined;
+  if (!isNodeName(attempt(() => readlinkSync(`/proc/${pid}/exe`)) ?? '')) return undefined;
   // Both are empty for a moment as it starts, and again as it ends.
   const started = readText(pid, 'cmdline');
   const environment = readText(pid, 'environ');

@@ -1,7 +1,9 @@
 // What a user means by the name that they give a command.
-import { accessSync, closeSync, constants, openSync, readSync, statSync } from 'node:fs';
+
+import { accessSync, constants, statSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { argumentError, codedError } from '../common/errors';
+import { readOpening } from '../common/opening';
 import { ROOT } from '../common/root';
 import { shellWord } from '../common/shell';
 import { checkBoolean, checkOptions, checkPath, checkSignal } from '../common/validate';
@@ -48,9 +50,7 @@ export function isNodeName(path: string): boolean {
 /** Whether it is a binary or a shell script, which Node would only fail to parse. */
 function isForeign(file: string): boolean {
   if (/\.[cm]?[jt]sx?$/.test(file) || !isExecutable(file)) return false;
-  const [fd, bytes] = [openSync(file, 'r'), Buffer.alloc(256)];
-  const opening = bytes.toString('latin1', 0, readSync(fd, bytes));
-  closeSync(fd);
+  const opening = readOpening(file, 256);
   return opening.includes('\0') || /^#!(?!.*node)/.test(opening);
 }
 

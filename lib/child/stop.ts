@@ -1,15 +1,14 @@
 // The one way that uvscope stops a program: it takes the agents' last reports, passes on a signal,
 // and then gives the program time to shut down.
 import { setImmediate as nextPass } from 'node:timers/promises';
-import { checkChoice, checkInteger } from '../common/validate';
-import type { Target } from './command-line';
+import { signalNamed } from '../common/signal';
 import { type Ending, endingOf } from './ending';
 import type { StoppableMessage } from './findings';
 import { until } from './group';
-import { type ExitStatus, signalNamed } from './keeper';
-import { type Child, type Launch, reachOf } from './launch';
+import type { ExitStatus } from './keeper';
+import type { Child } from './launch';
 import { signalProcess } from './processes';
-import type { Program, ProgramOptions } from './program';
+import type { Program } from './program';
 import type { Peer } from './roster';
 import {
   ENDING_SIGNALS,
@@ -19,20 +18,7 @@ import {
   passOn,
   whileAbortable,
 } from './signals';
-import type { SamplingConfig } from './stoppable';
-
-export interface StopOptions extends ProgramOptions {
-  /** The Node to run the program with. This one by default, or for a command the one on `PATH`. */
-  node?: string | undefined;
-  /** Where the program's stdout goes: to ours by default. Its stderr is always ours. */
-  stdout?: 'inherit' | 'stderr' | 'ignore';
-  /** Stop the program after this long. */
-  durationMs?: number | undefined;
-  /** How long a program that was stopped may take to shut down. 30,000 by default. */
-  killAfterMs?: number | undefined;
-  /** Give the program this process's stdin and signals, and stop on Ctrl-C, as the command does. */
-  foreground?: boolean;
-}
+import type { StopOptions } from './stop-options';
 
 export interface Stopped extends ExitStatus {
   /** Whether uvscope stopped the program, as opposed to its ending by itself. */
@@ -52,36 +38,6 @@ const TURN_MS = 1000;
 const STUCK_MS = 5000;
 /** npx passes on a Ctrl-C that the terminal has sent already. That is not a second one. */
 const ECHO_MS = 250;
-
-const STDOUT = { inherit: 1, stderr: 2, ignore: 'ignore' } as const;
-
-/** How to start a program whose agent calls `makeStoppable`. */
-export function stoppableLaunch(
-  target: Target,
-  experiment: string,
-  config: SamplingConfig,
-  { node, stdout = 'inherit', foreground = false, children = true }: StopOptions,
-): Launch {
-  const agent = { experiment, config, reach: reachOf(target.program, children) };
-  return {
-    ...target,
-    choseNode: node !== undefined,
-    agent,
-    foreground,
-    stdout: STDOUT[stdout],
-    stderr: 2,
-  };
-}
-
-export function checkStopOptions({
-  durationMs,
-  killAfterMs,
-  stdout = 'inherit',
-}: StopOptions): void {
-  checkChoice('stdout', stdout, Object.keys(STDOUT));
-  if (durationMs !== undefined) checkInteger('durationMs', durationMs, 1, 2 ** 31 - 1);
-  if (killAfterMs !== undefined) checkInteger('killAfterMs', killAfterMs, 0, 2 ** 31 - 1);
-}
 
 class Stopper {
   killed: Stopped['killed'] = null;

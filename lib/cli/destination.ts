@@ -1,18 +1,17 @@
 // Where an output may be written. A mistyped command must never cost the user a file.
+
 import {
   accessSync,
-  closeSync,
   constants,
   fstatSync,
   lstatSync,
-  openSync,
   readlinkSync,
-  readSync,
   realpathSync,
   type Stats,
   statSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { readOpening } from '../common/opening';
 
 /** For each kind of output, its name and how every release has begun one. */
 const KINDS = {
@@ -33,15 +32,6 @@ export type OutputKind = keyof typeof KINDS;
 export const OUTPUT_KINDS = Object.keys(KINDS) as OutputKind[];
 
 const OPENING_BYTES = 4096;
-
-function opening(path: string): string {
-  const [fd, bytes] = [openSync(path, 'r'), Buffer.alloc(OPENING_BYTES)];
-  try {
-    return bytes.toString('latin1', 0, readSync(fd, bytes));
-  } finally {
-    closeSync(fd);
-  }
-}
 
 export function statIfThere(path: string): Stats | undefined {
   return statSync(path, { throwIfNoEntry: false });
@@ -75,6 +65,6 @@ export function objection(path: string, kind: OutputKind): string | undefined {
   // A file is replaced by renaming a complete one over it.
   accessSync(dirname(followLinks(path)), constants.W_OK);
   const { noun, opening: ours } = KINDS[kind];
-  if (!existing?.size || ours.test(opening(path))) return undefined;
+  if (!existing?.size || ours.test(readOpening(path, OPENING_BYTES))) return undefined;
   return `it holds something other than a ${noun} of uvscope's. Choose another name, or delete it`;
 }

@@ -1,6 +1,6 @@
 // What the commands that stop their program share.
 import type { Command } from 'commander';
-import type { StopOptions } from '../child/stop';
+import type { StopOptions } from '../child/stop-options';
 import { timeOption } from './options';
 import type { OutputFlags, Outputs } from './output';
 

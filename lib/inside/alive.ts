@@ -1,7 +1,8 @@
 // Puts libuv's own account of what keeps a loop alive into words. It is pure, so that uvscope can
 // also do it for a thread that is stuck.
-import { constants } from 'node:os';
+
 import { basename } from 'node:path';
+import { signalNamed } from '../common/signal';
 import type { RawAlive, RawHandle } from '../loop/alive';
 import type { Site } from './sites';
 
@@ -60,7 +61,7 @@ function detailOf(handle: RawHandle, listeningPorts: ReadonlySet<number | undefi
   if (remote) return `connected to ${remote.host} port ${remote.port}`;
   if (local?.port) return `listening on port ${local.port}`;
   if (pid) return `pid ${pid}`;
-  if (signal) return Object.entries(constants.signals).find(([, n]) => n === signal)?.[0] ?? '';
+  if (signal) return signalNamed(signal) ?? '';
   return path ?? (descriptor === undefined ? '' : `descriptor ${descriptor}`);
 }
 

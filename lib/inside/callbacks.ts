@@ -3,7 +3,7 @@ import { createHook, executionAsyncResource } from 'node:async_hooks';
 import { nowNs } from '../loop/clock';
 import { inPromiseJob } from '../loop/engine';
 import { host } from '../loop/host';
-import { isCallback, type Known, type MadeListener, originOf, trackOrigins } from './origins';
+import { isCallback, type Known, originOf, trackOrigins } from './origins';
 
 export interface Running {
   origin: Known;
@@ -21,25 +21,35 @@ export interface CallbackHooks {
   /** Ends the latest callback that has begun and not ended. */
   after?(): void;
   afterPromiseJob?(): void;
-  made?: MadeListener;
+  /** A socket that a server accepts is reported just after the `before` of the server's callback. */
+  made?(origin: Known, resource: object): void;
 }
 
 /** Calls the hooks until the result is called. The probe must stay attached for that long. */
 export function watchCallbacks(hooks: CallbackHooks): () => void {
   /** There are several only in a nested run. */
   const open: { asyncId: number; nestedRuns: number }[] = [];
-  const stopTracking = trackOrigins(hooks.made);
+  let accepted: [Known, object] | undefined;
+  const stopTracking = trackOrigins((origin, resource, isAccepted) => {
+    if (isAccepted) accepted = [origin, resource];
+    else hooks.made?.(origin, resource);
+  });
+  const begin = (asyncId: number): void => {
+    const resource = executionAsyncResource();
+    if (!isCallback(resource)) return;
+    const position = host.position();
+    const nestedRuns = host.nestedRuns();
+    // Node also calls back from inside other JavaScript, as its HTTP parser does.
+    const outerRuns = open.at(-1)?.nestedRuns ?? (inPromiseJob() ? 0 : -1);
+    if (nestedRuns <= outerRuns) return;
+    open.push({ asyncId, nestedRuns });
+    hooks.before({ origin: originOf(resource), resource, position, timeNs: nowNs(), nestedRuns });
+  };
   const hook = createHook({
     before(asyncId: number): void {
-      const resource = executionAsyncResource();
-      if (!isCallback(resource)) return;
-      const position = host.position();
-      const nestedRuns = host.nestedRuns();
-      // Node also calls back from inside other JavaScript, as its HTTP parser does.
-      const outerRuns = open.at(-1)?.nestedRuns ?? (inPromiseJob() ? 0 : -1);
-      if (nestedRuns <= outerRuns) return;
-      open.push({ asyncId, nestedRuns });
-      hooks.before({ origin: originOf(resource), resource, position, timeNs: nowNs(), nestedRuns });
+      begin(asyncId);
+      if (accepted) hooks.made?.(...accepted);
+      accepted = undefined;
     },
     after(asyncId: number): void {
       if (open.at(-1)?.asyncId === asyncId) {

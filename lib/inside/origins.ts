@@ -88,7 +88,7 @@ function originNow(name: string, quiet: boolean): Known {
 }
 
 /** `accepted` says that the resource belongs to the callback that is about to begin. */
-export type MadeListener = (origin: Known, resource: object, accepted: boolean) => void;
+type MadeListener = (origin: Known, resource: object, accepted: boolean) => void;
 const madeListeners = new Set<MadeListener>();
 
 const hook = createHook({

@@ -90,7 +90,7 @@ export function timerBaseMs(): number {
 const EPOCH_NS = epochNs();
 const [EPOCH_MS, EPOCH_REST_NS] = [Number(EPOCH_NS / 1_000_000n), Number(EPOCH_NS % 1_000_000n)];
 
-/** When a timer is due, on the addon's clock. Origins must have been tracked. */
+/** When a timer is due, on the addon's clock. `timerBaseMs` must have been called. */
 export function dueNs({ _idleStart, _idleTimeout }: Timeout): number {
   return (baseMs - EPOCH_MS + _idleStart + _idleTimeout) * 1e6 - EPOCH_REST_NS;
 }

@@ -2,6 +2,7 @@ import { findSourceMap, SourceMap, type SourceMapPayload, type SourceMapping } f
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { unescape as decodeEscapes } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
+import { attempt } from '../common/attempt';
 import { rememberingUpTo } from '../common/remember';
 import type { InlineMap } from '../loop/findings';
 import { type MapFile, mapAt, mapOnDisk, sizeOf } from './map-files';
@@ -41,20 +42,7 @@ const remember = rememberingUpTo(10_000);
 
 /** Turns a file URL into a path, and leaves anything else as it is. */
 export function toPath(url: string): string {
-  try {
-    return url.startsWith('file:') ? fileURLToPath(url) : url;
-  } catch {
-    return url;
-  }
-}
-
-/** Gives `undefined` in place of any failure. A file's own lines will do if its map is bad. */
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
+  return (url.startsWith('file:') && attempt(() => fileURLToPath(url))) || url;
 }
 
 type Payload = SourceMapPayload & { sections?: { map: Payload }[] };
@@ -186,6 +174,7 @@ export class SourceMaps {
     );
   }
 
+  /** A file's own lines will do if its map is bad. */
   #load(url: string): Mapped | undefined {
     if (this.#loaded.has(url)) return this.#loaded.get(url);
     const file = toPath(url);

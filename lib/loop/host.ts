@@ -1,17 +1,17 @@
 import { performance } from 'node:perf_hooks';
 import { checkStatus } from '../common/errors';
-import { ROOT } from '../common/root';
 import { addon } from './addon';
 import { type Monitor, monitor, readHostStats } from './monitor';
 import { ObservedLoop } from './observed';
 import { PLACES, type Position, phaseIndex, rewind, unpack } from './phase';
+import { SharedListener } from './shared-listener';
 import { Watchers } from './watchers';
 
 const MAIN = PLACES.indexOf('main');
 const OUTSIDE = PLACES.indexOf('outside');
 
-/** Taken now, in case a test fakes its timers. */
-const { nextTick } = process;
+/** Taken now, in case the program fakes its timers. */
+export const { nextTick } = process;
 
 /** Throwing from a tick makes it an uncaught exception, after the other listeners have heard. */
 export function throwUncaught(error: unknown): void {
@@ -20,15 +20,8 @@ export function throwUncaught(error: unknown): void {
   });
 }
 
-/**
- * Marks the `beforeExit` listener, which tells the addon that a run has ended. All the copies that
- * share this addon need only one between them, and Node would warn of more than ten.
- */
-const RUN_ENDED = Symbol.for(`uvscope.runEnded ${ROOT}`);
-
-function findRunEndedListener(): NodeJS.BeforeExitListener | undefined {
-  return process.listeners('beforeExit').find((listener) => RUN_ENDED in listener);
-}
+/** Tells the addon that a run has ended. */
+const runEnded = new SharedListener('beforeExit', addon.runEnded);
 
 /** The iterations that the probe has counted already, less the one that is under way. */
 function iterationsPast(): number {
@@ -66,8 +59,7 @@ export class HostLoop extends ObservedLoop {
       onError: throwUncaught,
     });
     this.#watchers = watchers;
-    if (findRunEndedListener()) return;
-    process.prependListener('beforeExit', Object.assign(addon.runEnded, { [RUN_ENDED]: true }));
+    runEnded.add();
   }
 
   /**
@@ -80,8 +72,7 @@ export class HostLoop extends ObservedLoop {
     this.#watchers = undefined;
     watchers.stopAll();
     addon.close(watchers.watched.id);
-    const listener = !addon.isAttached() && findRunEndedListener();
-    if (listener) process.off('beforeExit', listener);
+    if (!addon.isAttached()) runEnded.remove();
   }
 
   where(): Position {

@@ -1,13 +1,8 @@
 import { Child } from '../child/launch';
 import { findProgram } from '../child/program';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
-import {
-  checkStopOptions,
-  runUntilStopped,
-  type StopOptions,
-  type Stopped,
-  stoppableLaunch,
-} from '../child/stop';
+import { runUntilStopped, type Stopped } from '../child/stop';
+import { checkStopOptions, type StopOptions, stoppableLaunch } from '../child/stop-options';
 import { checkInteger } from '../common/validate';
 import { type Collected, Collector } from './collector';
 import { type Breach, breachesOf, checkGateOptions, type GateOptions } from './gate';

@@ -1,16 +1,17 @@
 // In the child: carries out a `v1` token, pausing between phases as a slow or busy machine would.
 
-import { CLOCK_MARGIN_MS, type Timeout, timerBaseMs } from '../inside/resources';
+import { CLOCK_MARGIN_MS, dueNs, type Timeout, timerBaseMs } from '../inside/resources';
+import { nowNs } from '../loop/clock';
 import { host } from '../loop/host';
 import { sleep } from '../loop/system';
 import { mix, type Pauses } from './pauses';
-import { afterMain, nowMs, onScheduled } from './scheduled';
+import { afterMain, onScheduled } from './scheduled';
 
 /** Called at each of the plan's boundaries. Returns how long to wait, if that is at most `leftMs`. */
 type Pause = (leftMs: number) => number;
 
 function untilDeadlines({ skip, amount, choice }: Pauses): Pause {
-  const baseMs = timerBaseMs();
+  timerBaseMs();
   let made = 0;
   let waiting: { timeout: Timeout; skip: number }[] = [];
   onScheduled({
@@ -20,11 +21,11 @@ function untilDeadlines({ skip, amount, choice }: Pauses): Pause {
   });
   return (leftMs) => {
     let longestMs = 0;
-    const now = nowMs();
+    const now = nowNs();
     for (const each of waiting) {
       if (each.skip-- > 0 || each.timeout._destroyed) continue;
       const delayMs = each.timeout._idleTimeout;
-      const dueInMs = baseMs + each.timeout._idleStart + delayMs + CLOCK_MARGIN_MS - now;
+      const dueInMs = (dueNs(each.timeout) - now) / 1e6 + CLOCK_MARGIN_MS;
       // A timer that the budget cannot reach is a watchdog, and is left alone.
       if (dueInMs > leftMs) continue;
       const waitMs = Math.max(0, dueInMs) + delayMs * (amount / 100 - 1);

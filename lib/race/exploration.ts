@@ -3,7 +3,7 @@ import { repeat } from '../child/trial';
 import type { Change } from '../inside/holds/events';
 import { unavailableHolds } from '../loop/holds';
 import type { Attempt, Log } from './search/run';
-import { type Coverage, Search, type Trial } from './search/search';
+import { type Coverage, type PlannedTrial, Search } from './search/search';
 import { explain, type Found } from './search/swap';
 import { forReplay, toToken } from './search/token';
 import { type RaceSetup, runPlan } from './steered';
@@ -66,7 +66,7 @@ export async function exploreOn(
   const { trials, jobs, seed, maxDelayMs } = options;
   const search = new Search(maxDelayMs, unavailableHolds(), seed);
   const ways = new Map<Group, Change[][]>();
-  const runOne = async (next: Trial, signal: AbortSignal): Promise<void> => {
+  const runOne = async (next: PlannedTrial, signal: AbortSignal): Promise<void> => {
     const ran = await runPlan({ ...setup, signal }, { changes: next.changes, maxDelayMs });
     if (!ran) return;
     const group = tally.add(ran.trial);
@@ -85,8 +85,10 @@ export async function exploreOn(
   };
   while (search.left > 0 && tally.trials < trials && !setup.signal?.aborted) {
     const length = Math.min(jobs, search.left, trials - tally.trials);
-    const batch = Array.from({ length }, () => search.next() as Trial);
-    await repeat(length, jobs, setup.signal, (i, signal) => runOne(batch[i] as Trial, signal));
+    const batch = Array.from({ length }, () => search.next() as PlannedTrial);
+    await repeat(length, jobs, setup.signal, (i, signal) =>
+      runOne(batch[i] as PlannedTrial, signal),
+    );
   }
   if (ways.size >= 2 && ways.size <= MAX_CHECKED) {
     for (const [group, list] of ways)

@@ -1,11 +1,10 @@
 // In the child: makes one side of each real race win, and only ever by making something late.
 
 import { CLOCK_MARGIN_MS } from '../inside/resources';
-import { host } from '../loop/host';
+import { host, nextTick } from '../loop/host';
 import { type Place, unpack } from '../loop/phase';
 import { sleep } from '../loop/system';
 import type { Side, Turn } from './contests';
-import { nextTick } from './scheduled';
 
 /** From these, a timers pass comes before the next check. From the others the immediate is sure to win. */
 const RACING: readonly Place[] = ['main', 'outside', 'check', 'close'];

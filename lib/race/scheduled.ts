@@ -1,7 +1,7 @@
 // In the child: notices the timers and immediates that the script schedules, by whatever API.
 import { createHook } from 'node:async_hooks';
 import type { Scheduled, Timeout } from '../inside/resources';
-import { epochNs, nowNs } from '../loop/clock';
+import { nextTick } from '../loop/host';
 
 export interface ScheduleHooks {
   timeout(timeout: Timeout, asyncId: number): void;
@@ -18,16 +18,6 @@ export function onScheduled({ timeout, immediate, before }: ScheduleHooks): void
     },
     ...(before && { before }),
   }).enable();
-}
-
-/** Taken now, in case the script fakes its timers. */
-export const { nextTick } = process;
-
-const EPOCH_MS = Number(epochNs()) / 1e6;
-
-/** The true time, on the clock that the loop's is a reading of. */
-export function nowMs(): number {
-  return EPOCH_MS + nowNs() / 1e6;
 }
 
 /** Runs `action` after the main script and the ticks and promise jobs that follow from it. */

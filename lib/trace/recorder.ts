@@ -35,18 +35,13 @@ export class Recorder {
   #returned: Row | undefined;
   /** The latest callback that is not a tick, if it is folded away and has returned. */
   #foldedHead: Row | undefined;
-  /** A socket that the next callback is the server's for. */
-  #accepted: [Known, object] | undefined;
   #rows = 0;
 
   constructor(notebook: Notebook, waits: Waits | undefined) {
     this.#notebook = notebook;
     this.#waits = waits;
     watchCallbacks({
-      made: (origin, resource, accepted) => {
-        if (accepted) this.#accepted = [origin, resource];
-        else this.#made(origin, resource);
-      },
+      made: (origin, resource) => this.#made(origin, resource),
       before: (running) => this.#before(running),
       after: () => this.#after(),
       afterPromiseJob: () => this.#afterPromiseJob(),
@@ -83,8 +78,6 @@ export class Recorder {
     const row = { ...running, id: 0, scheduledBy, lateNs, endNs: timeNs };
     this.#open.push(row);
     if (!isHousekeeping(origin)) this.#show(row);
-    if (this.#accepted) this.#made(...this.#accepted);
-    this.#accepted = undefined;
   }
 
   #after(): void {

@@ -4,13 +4,13 @@
  */
 export type Verdict = 'holds' | 'fails' | 'varies';
 
-export interface Finding {
+export interface Judgement {
   verdict: Verdict;
   /** What was seen in this run. */
   evidence: string;
 }
 
-export interface Claim extends Finding {
+export interface Claim extends Judgement {
   id: ClaimId;
   claim: string;
 }

@@ -3,7 +3,7 @@ import { experimentFailed } from '../child/job';
 import { ownProgram } from '../child/program';
 import type { Runtime } from '../child/runtime';
 import { repeat, runTrial } from '../child/trial';
-import { type ClaimId, type Finding, listCounts, verdictOf } from './claim';
+import { type ClaimId, type Judgement, listCounts, verdictOf } from './claim';
 
 /** Runs a program `count` times, and counts its outputs. */
 type Run = (count: number, program: string, ...args: string[]) => Promise<Map<string, number>>;
@@ -44,17 +44,17 @@ async function orders(run: Run, timers: number, immediates: number): Promise<[st
 }
 
 export const FRESH_EXPERIMENTS = {
-  async 'top-level-race'(run: Run): Promise<Finding> {
+  async 'top-level-race'(run: Run): Promise<Judgement> {
     const [seen, evidence] = await orders(run, 1, 1);
     return { verdict: verdictOf(seen.length > 1), evidence };
   },
 
-  async 'timers-then-immediates'(run: Run): Promise<Finding> {
+  async 'timers-then-immediates'(run: Run): Promise<Judgement> {
     const [seen, evidence] = await orders(run, 5, 3);
     return { verdict: verdictOf(...seen.map((order) => order === 'TTTTTIII')), evidence };
   },
 
-  async 'ticks-before-promises'(run: Run): Promise<Finding> {
+  async 'ticks-before-promises'(run: Run): Promise<Judgement> {
     const places = {
       'in a callback': await run(1, 'jobs-callback.js'),
       'at the top of CommonJS': await run(1, 'jobs.js'),
@@ -66,4 +66,4 @@ export const FRESH_EXPERIMENTS = {
       evidence: `First ${firsts.map(([place, first]) => `${place}: the ${first}`).join('; ')}.`,
     };
   },
-} satisfies Partial<Record<ClaimId, (run: Run) => Promise<Finding>>>;
+} satisfies Partial<Record<ClaimId, (run: Run) => Promise<Judgement>>>;

@@ -3,7 +3,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server, Socket } from 'node:net';
 import type { Place } from '../loop/phase';
-import type { ClaimId, Finding } from './claim';
+import type { ClaimId, Judgement } from './claim';
 import { allIn, IN_IO, phaseOf } from './trials';
 
 const LOOPBACK = '127.0.0.1';
@@ -17,7 +17,7 @@ async function listen(): Promise<[Server, number]> {
 }
 
 export const IO_EXPERIMENTS = {
-  async 'refused-in-pending'(): Promise<Finding> {
+  async 'refused-in-pending'(): Promise<Judgement> {
     const [server, port] = await listen();
     await once(server.close(), 'close');
     const refused = await phaseOf((done) => connect(port, LOOPBACK).on('error', done));
@@ -28,7 +28,7 @@ export const IO_EXPERIMENTS = {
     };
   },
 
-  async 'close-event-in-close'(): Promise<Finding> {
+  async 'close-event-in-close'(): Promise<Judgement> {
     const [server, port] = await listen();
     const client = connect(port, LOOPBACK);
     await once(client, 'connect');
@@ -45,7 +45,7 @@ export const IO_EXPERIMENTS = {
     };
   },
 
-  async 'io-in-poll'(): Promise<Finding> {
+  async 'io-in-poll'(): Promise<Judgement> {
     const [server, port] = await listen();
     const client = new Socket();
     const seen: Record<string, Place> = {
@@ -65,4 +65,4 @@ export const IO_EXPERIMENTS = {
         .join('; of ')}.`,
     };
   },
-} satisfies Partial<Record<ClaimId, () => Promise<Finding>>>;
+} satisfies Partial<Record<ClaimId, () => Promise<Judgement>>>;

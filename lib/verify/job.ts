@@ -1,6 +1,6 @@
 import { serveJob } from '../child/serve';
 import { host } from '../loop/host';
-import type { ClaimId, Finding } from './claim';
+import type { ClaimId, Judgement } from './claim';
 import { IO_EXPERIMENTS } from './io';
 import { ORDER_EXPERIMENTS } from './order';
 import { PASS_EXPERIMENTS } from './passes';
@@ -10,7 +10,7 @@ import { TIMER_EXPERIMENTS } from './timers';
 
 host.meterSleep();
 
-serveJob<null, [ClaimId, Finding]>(async (_, send) => {
+serveJob<null, [ClaimId, Judgement]>(async (_, send) => {
   const experiments = {
     // These come first because collecting the others' garbage would wake poll.
     ...SLEEP_EXPERIMENTS,

@@ -1,7 +1,7 @@
 // Claims about the order of callbacks, tried on this process's own loop.
 import { stat } from 'node:fs';
 import { sleep } from '../loop/system';
-import { type ClaimId, type Finding, listCounts, verdictOf } from './claim';
+import { type ClaimId, type Judgement, listCounts, verdictOf } from './claim';
 import { always, IN_IO, orderOf, tally, type Within } from './trials';
 
 /** In every second trial the timer is overdue before the callback returns. */
@@ -16,7 +16,7 @@ function races(within: Within): Promise<Map<string, number>> {
 }
 
 export const ORDER_EXPERIMENTS = {
-  async 'immediate-wins-in-io'(): Promise<Finding> {
+  async 'immediate-wins-in-io'(): Promise<Judgement> {
     const [io, timer, immediate] = [
       await races(IN_IO),
       await races((body) => setTimeout(body)),
@@ -28,7 +28,7 @@ export const ORDER_EXPERIMENTS = {
     };
   },
 
-  async 'order-from-io'(): Promise<Finding> {
+  async 'order-from-io'(): Promise<Judgement> {
     const counts = await tally(20, () =>
       orderOf(IN_IO, 4, (note) => {
         setTimeout(note('timer'), 0);
@@ -45,7 +45,7 @@ export const ORDER_EXPERIMENTS = {
     };
   },
 
-  async 'ticks-between-phases'(): Promise<Finding> {
+  async 'ticks-between-phases'(): Promise<Judgement> {
     const counts = await tally(5, () =>
       orderOf(IN_IO, 6, (note) => {
         for (const n of [1, 2, 3, 4, 5]) {
@@ -60,7 +60,7 @@ export const ORDER_EXPERIMENTS = {
     return { verdict: always(counts, '1, 2, 3, 4, 5, tick'), evidence: `${listCounts(counts)}.` };
   },
 
-  async 'ticks-starve'(): Promise<Finding> {
+  async 'ticks-starve'(): Promise<Judgement> {
     const limitMs = 100;
     let ticks = 0;
     const order = await orderOf(IN_IO, 4, (note) => {
@@ -81,7 +81,7 @@ export const ORDER_EXPERIMENTS = {
     };
   },
 
-  async 'nested-tick'(): Promise<Finding> {
+  async 'nested-tick'(): Promise<Judgement> {
     const counts = await tally(5, () =>
       orderOf(IN_IO, 4, (note) => {
         process.nextTick(() => {
@@ -97,4 +97,4 @@ export const ORDER_EXPERIMENTS = {
       evidence: `Of three ticks, the first queued another. They ran as ${listCounts(counts)}.`,
     };
   },
-} satisfies Partial<Record<ClaimId, () => Promise<Finding>>>;
+} satisfies Partial<Record<ClaimId, () => Promise<Judgement>>>;

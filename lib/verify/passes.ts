@@ -3,12 +3,12 @@
 import { countTimerWins } from '../inside/timer-race';
 import { type Loop, RUN_MODES } from '../loop/loop';
 import { PHASES, type Phase, type Place } from '../loop/phase';
-import { type ClaimId, type Finding, verdictOf } from './claim';
+import { type ClaimId, type Judgement, verdictOf } from './claim';
 import { MISSING_SOCKET } from './io';
 import { withLoop } from './private-loop';
 
 /** Puts `test` to the phases of the second pass, under each run mode. */
-function inEachMode(test: (phases: Phase[]) => boolean): Finding {
+function inEachMode(test: (phases: Phase[]) => boolean): Judgement {
   const passes = RUN_MODES.map((mode) =>
     withLoop((loop) => {
       const recording = loop.record({ capacity: 100 });
@@ -63,7 +63,7 @@ function phasesOfCallbacks(failsInPoll: boolean): Place[] {
 }
 
 export const PASS_EXPERIMENTS = {
-  'timer-wins-on-tick'(): Finding {
+  'timer-wins-on-tick'(): Judgement {
     const trials = 400;
     countTimerWins(0, 200); // cold code would lengthen the first gaps
     const points = [100, 500, 900].map((gapUs) => ({ gapUs, wins: countTimerWins(gapUs, trials) }));
@@ -76,7 +76,7 @@ export const PASS_EXPERIMENTS = {
     };
   },
 
-  'phase-order'(): Finding {
+  'phase-order'(): Judgement {
     const orders = [false, true].map((failsInPoll) => phasesOfCallbacks(failsInPoll).join(', '));
     // A callback that is queued after its phase has passed should wait for the next pass.
     const listed = [PHASES, [...PHASES, 'pending']].map((phases) => phases.join(', '));
@@ -86,11 +86,11 @@ export const PASS_EXPERIMENTS = {
     };
   },
 
-  'timers-first': (): Finding => inEachMode((phases) => phases[0] === 'timers'),
+  'timers-first': (): Judgement => inEachMode((phases) => phases[0] === 'timers'),
 
-  'timers-after-close': (): Finding => inEachMode((phases) => phases.at(-1) === 'timers'),
+  'timers-after-close': (): Judgement => inEachMode((phases) => phases.at(-1) === 'timers'),
 
-  'phase-callback-limit'(): Finding {
+  'phase-callback-limit'(): Judgement {
     const [many, few] = [50_000, 100];
     const times = (action: () => unknown): void => {
       for (let i = 0; i < many; i++) action();
@@ -110,4 +110,4 @@ export const PASS_EXPERIMENTS = {
       evidence: `One pass ran ${timers} of ${many} timers, ${closes} of ${many} close callbacks, and ${pending} of a chain of ${few} pending callbacks after poll.`,
     };
   },
-} satisfies Partial<Record<ClaimId, () => Finding>>;
+} satisfies Partial<Record<ClaimId, () => Judgement>>;

@@ -6,7 +6,7 @@ import { closeSync, writeSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { setImmediate as nextCheck } from 'node:timers/promises';
 import { openPipe, type PipeEnds } from '../loop/system';
-import { type ClaimId, type Finding, verdictOf } from './claim';
+import { type ClaimId, type Judgement, verdictOf } from './claim';
 
 const FEW_PIPES = 100;
 const MANY_PIPES = 1100;
@@ -53,7 +53,7 @@ async function callbacksInOnePoll(pipes: PipeEnds[]): Promise<number> {
 }
 
 export const POLL_LIMIT_EXPERIMENTS = {
-  async 'poll-limit'(): Promise<Finding> {
+  async 'poll-limit'(): Promise<Judgement> {
     const seen: number[] = [];
     for (const count of [FEW_PIPES, MANY_PIPES]) {
       const pipes = openPipes(count);
@@ -70,4 +70,4 @@ export const POLL_LIMIT_EXPERIMENTS = {
       evidence: `Each callback made its pipe readable again, for up to ${MAX_CALLBACKS} callbacks. One poll ran ${seen[0]} with ${FEW_PIPES} pipes, and ${seen[1]} with ${MANY_PIPES}.`,
     };
   },
-} satisfies Partial<Record<ClaimId, () => Promise<Finding>>>;
+} satisfies Partial<Record<ClaimId, () => Promise<Judgement>>>;

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as wait } from 'node:timers/promises';
 import { host } from '../loop/host';
-import { type ClaimId, type Finding, verdictOf } from './claim';
+import { type ClaimId, type Judgement, verdictOf } from './claim';
 import { withLoop } from './private-loop';
 
 /** The longest single sleep in poll during `work`, and how long `work` took. */
@@ -43,7 +43,7 @@ function sleepOfOnePassMs(timeoutMs: number, closesHandle: boolean): number {
 }
 
 export const SLEEP_EXPERIMENTS = {
-  async 'poll-sleeps'(): Promise<Finding> {
+  async 'poll-sleeps'(): Promise<Judgement> {
     const timer = await longestSleep(() => {
       const later = setTimeout(() => {}, 5000);
       return wait(150).then(() => clearTimeout(later));
@@ -70,7 +70,7 @@ export const SLEEP_EXPERIMENTS = {
     };
   },
 
-  'close-wakes-poll'(): Finding {
+  'close-wakes-poll'(): Judgement {
     const timeoutMs = 60;
     const closingMs = sleepOfOnePassMs(timeoutMs, true);
     const plainMs = sleepOfOnePassMs(timeoutMs, false);
@@ -79,4 +79,4 @@ export const SLEEP_EXPERIMENTS = {
       evidence: `With a timer ${timeoutMs} ms away, poll slept ${closingMs.toFixed(0)} ms when a close callback was waiting, and ${plainMs.toFixed(0)} ms when none was.`,
     };
   },
-} satisfies Partial<Record<ClaimId, () => Finding | Promise<Finding>>>;
+} satisfies Partial<Record<ClaimId, () => Judgement | Promise<Judgement>>>;

@@ -2,7 +2,7 @@
 import { setImmediate as nextCheck } from 'node:timers/promises';
 import { listAlive } from '../loop/alive';
 import { sleep } from '../loop/system';
-import { type ClaimId, type Finding, listCounts, verdictOf } from './claim';
+import { type ClaimId, type Judgement, listCounts, verdictOf } from './claim';
 import { allIn, IN_IO, orderOf, phaseOf, tally } from './trials';
 
 const EXACT_MS = 0.05;
@@ -22,7 +22,7 @@ function countLibuvTimers(): number {
 }
 
 export const TIMER_EXPERIMENTS = {
-  async 'timer-never-early'(): Promise<Finding> {
+  async 'timer-never-early'(): Promise<Judgement> {
     // A loop that is awake sees the clock tick at once; one that sleeps does so for whole milliseconds.
     let awake = setImmediate(function again(): void {
       awake = setImmediate(again);
@@ -45,7 +45,7 @@ export const TIMER_EXPERIMENTS = {
     };
   },
 
-  async 'zero-is-one'(): Promise<Finding> {
+  async 'zero-is-one'(): Promise<Judgement> {
     // If either delay were the shorter, it would overtake the other when it is set second.
     const zeroSecond = await ordersOfDelays(1, 0);
     const oneSecond = await ordersOfDelays(0, 1);
@@ -59,7 +59,7 @@ export const TIMER_EXPERIMENTS = {
     };
   },
 
-  async 'timer-per-handle'(): Promise<Finding> {
+  async 'timer-per-handle'(): Promise<Judgement> {
     await nextCheck();
     const before = countLibuvTimers();
     const timers = Array.from({ length: 1000 }, (_, i) => setTimeout(() => {}, 60_000 + i));
@@ -72,7 +72,7 @@ export const TIMER_EXPERIMENTS = {
     };
   },
 
-  async 'equal-timers'(): Promise<Finding> {
+  async 'equal-timers'(): Promise<Judgement> {
     const [count, delaysMs] = [3000, [5, 1, 3]];
     const order = await orderOf(IN_IO, count, (note) => {
       for (let i = 0; i < count; i++) {
@@ -93,7 +93,7 @@ export const TIMER_EXPERIMENTS = {
     };
   },
 
-  async 'poll-runs-timers'(): Promise<Finding> {
+  async 'poll-runs-timers'(): Promise<Judgement> {
     const asleep = await tally(3, () => phaseOf((done) => setTimeout(done, 5)));
     const overdue = await tally(3, () =>
       phaseOf((done) =>
@@ -108,4 +108,4 @@ export const TIMER_EXPERIMENTS = {
       evidence: `A timer that the loop had to wait for ran in ${listCounts(asleep)}. One that fell due during an I/O callback ran in ${listCounts(overdue)}.`,
     };
   },
-} satisfies Partial<Record<ClaimId, () => Promise<Finding>>>;
+} satisfies Partial<Record<ClaimId, () => Promise<Judgement>>>;

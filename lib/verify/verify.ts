@@ -1,6 +1,6 @@
 import { checkWorkOptions, runJob, type WorkOptions } from '../child/job';
 import { findRuntimes, header, type ResultHeader, type Runtime } from '../child/runtime';
-import { CLAIMS, type Claim, type ClaimId, type Finding } from './claim';
+import { CLAIMS, type Claim, type ClaimId, type Judgement } from './claim';
 import { FRESH_EXPERIMENTS, runner } from './fresh';
 
 export interface VerifyOptions extends WorkOptions {
@@ -22,10 +22,10 @@ async function verifyOne(
   signal: AbortSignal | undefined,
   onFound: () => void,
 ): Promise<Claim[]> {
-  const findings = new Map<string, Finding>();
-  const add = ([id, finding]: [string, Finding]): void => {
+  const judgements = new Map<string, Judgement>();
+  const add = ([id, judgement]: [string, Judgement]): void => {
     if (signal?.aborted) return; // its experiment was cut short
-    findings.set(id, finding);
+    judgements.set(id, judgement);
     onFound();
   };
   await runJob(runtime, 'verify', null, signal, add);
@@ -33,8 +33,8 @@ async function verifyOne(
     add([id, await experiment(runner(runtime, signal))]);
   }
   return IDS.flatMap((id) => {
-    const finding = findings.get(id);
-    return finding ? [{ id, claim: CLAIMS[id], ...finding }] : [];
+    const judgement = judgements.get(id);
+    return judgement ? [{ id, claim: CLAIMS[id], ...judgement }] : [];
   });
 }
 

@@ -4,13 +4,8 @@ import { Child } from '../child/launch';
 import { findProgram } from '../child/program';
 import type { Cast, Peer, Thread } from '../child/roster';
 import { findRuntime, header, type ResultHeader } from '../child/runtime';
-import {
-  checkStopOptions,
-  runUntilStopped,
-  type StopOptions,
-  type Stopped,
-  stoppableLaunch,
-} from '../child/stop';
+import { runUntilStopped, type Stopped } from '../child/stop';
+import { checkStopOptions, type StopOptions, stoppableLaunch } from '../child/stop-options';
 import type { ThreadId } from '../common/thread';
 import type { KeptAlive } from '../inside/alive';
 import { SourceMaps } from '../inside/source-maps';

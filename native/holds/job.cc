@@ -8,7 +8,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdlib>
 #include <mutex>
 #include <unordered_map>
 
@@ -70,12 +69,7 @@ struct Blocker {
 };
 
 // At least as many as the pool has threads, unless the variable has been lowered since it started.
-int BlockerCount() {
-  char size[16] = "";
-  size_t length = sizeof size;
-  uv_os_getenv("UV_THREADPOOL_SIZE", size, &length);
-  return std::clamp(std::atoi(size), 8, 1024);
-}
+unsigned BlockerCount() { return std::max(internals::PoolSizeInEnvironment(), 8u); }
 
 // Until the result is opened, or the deadline, no job that is submitted from now on can start.
 std::shared_ptr<Gate> ShutPool(Clock::time_point deadline) {
@@ -84,7 +78,7 @@ std::shared_ptr<Gate> ShutPool(Clock::time_point deadline) {
   const Lock lock(pool.mutex);
   if (!pool.hasLoop) return gate;
   uv_run(&pool.loop, UV_RUN_NOWAIT);  // frees those of earlier gates
-  for (int left = BlockerCount(); left > 0; left--) {
+  for (unsigned left = BlockerCount(); left > 0; left--) {
     auto* blocker = new Blocker{{}, gate, deadline};
     blocker->request.data = blocker;
     uv_queue_work(

@@ -13,12 +13,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace uvscope {
+#include "../shared_word.h"
 
-// Reads a word of V8's that its thread may be writing.
-inline uintptr_t ReadShared(const uintptr_t* word) {
-  return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
+namespace uvscope {
 
 // A group of functions that are of use only if all are there.
 class Exported {

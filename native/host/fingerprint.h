@@ -26,7 +26,7 @@ inline double StackFingerprint() {
     v8.beforeCollections(isolate, count, nullptr, StackSampling::kEveryCollection);
   }
 
-  // More than the 100 frames that lib/inside/stacks.ts reads, since some here are V8's own.
+  // More than the 100 frames that lib/inside/sites.ts reads, since some here are V8's own.
   void* addresses[200];
   void* frame = __builtin_frame_address(0);
   const StackSampling::Registers here{reinterpret_cast<void*>(&StackFingerprint), frame, frame, {}};

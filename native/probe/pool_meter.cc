@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstdlib>
 
 #include "clock.h"
 
@@ -11,13 +10,6 @@ namespace {
 
 // A sample is taken sooner than this only if more requests are out than at the last one.
 constexpr uint64_t kPeriodNs = 10000000;
-
-unsigned SizeInEnvironment() {
-  char text[32];
-  size_t length = sizeof text;
-  if (uv_os_getenv("UV_THREADPOOL_SIZE", text, &length) != 0) return 4;
-  return std::clamp(static_cast<unsigned>(std::atoi(text)), 1u, 1024u);
-}
 
 }  // namespace
 
@@ -59,7 +51,7 @@ unsigned PoolMeter::PoolSize(unsigned requests, uint64_t nowNs) {
   for (uv_handle_t* handle : internals::HandlesOf(measured_)) {
     internals::AddRequestsOf(handle, onHandles);
   }
-  if (requests > onHandles.size()) return size = SizeInEnvironment();
+  if (requests > onHandles.size()) return size = internals::PoolSizeInEnvironment();
   // With thousands of sockets that took long, so it is held to a thousandth of the time.
   constexpr uint64_t kLongNs = 100000;
   const uint64_t tookNs = std::max(NowNs(), nowNs) - nowNs;

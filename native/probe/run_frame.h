@@ -13,6 +13,7 @@
 #include <array>
 #include <optional>
 
+#include "../shared_word.h"
 #include "stack.h"
 
 namespace uvscope {
@@ -77,14 +78,14 @@ class RunFrame {
 
 inline const void* RunFrame::Outermost(const void*, const Stack& stack) { return stack.top; }
 
-inline uintptr_t RunFrame::Site(const void*) const { return ReadStack(base_); }
+inline uintptr_t RunFrame::Site(const void*) const { return ReadShared(base_); }
 
 // The next call from any of the frames above uv_run overwrites one of their return addresses.
 inline bool RunFrame::IsLive(const void* here) const {
   if (base_ <= here) return false;
   for (const Return& caller : callers_) {
     if (caller.slot == nullptr) break;
-    if (ReadStack(caller.slot) != caller.address) return false;
+    if (ReadShared(caller.slot) != caller.address) return false;
   }
   return true;
 }

@@ -22,13 +22,13 @@ uintptr_t WithoutSignature(uintptr_t address) {
 }
 
 uintptr_t ReturnAddressIn(const uintptr_t* record) {
-  return WithoutSignature(ReadStack(record + kReturnAddress));
+  return WithoutSignature(ReadShared(record + kReturnAddress));
 }
 
 // The record that `record` links to, or null unless that is higher, and no higher than `last`. Code
 // may use x29 for anything, so a link is never followed without this check.
 const uintptr_t* Next(const void* record, const uintptr_t* last) {
-  const uintptr_t link = ReadStack(static_cast<const uintptr_t*>(record) + kLink);
+  const uintptr_t link = ReadShared(static_cast<const uintptr_t*>(record) + kLink);
   const auto* next = reinterpret_cast<const uintptr_t*>(link);
   return link % sizeof link == 0 && next > record && next <= last ? next : nullptr;
 }

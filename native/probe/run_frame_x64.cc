@@ -59,7 +59,7 @@ std::optional<RunFrame> RunFrame::Unwind() {
         // The call frame address is the stack pointer before the call pushed its return address.
         const Return call{reinterpret_cast<const uintptr_t*>(_Unwind_GetCFA(context)) - 1,
                           _Unwind_GetIP(context)};
-        if (ReadStack(call.slot) != call.address) return _URC_END_OF_STACK;
+        if (ReadShared(call.slot) != call.address) return _URC_END_OF_STACK;
         if (frame.base_ != nullptr) {
           frame.callers_[callerCount++] = call;
         } else if (_Unwind_GetRegionStart(context) == RunStart()) {
@@ -81,10 +81,10 @@ __attribute__((no_sanitize("address"))) std::optional<RunFrame> RunFrame::Above(
   const uintptr_t* slot = kHasAvx2 ? FindWithAvx2(from, to) : Find(from, to);
   if (slot >= to) return std::nullopt;
   const uintptr_t* above = slot + bytes / sizeof *slot;
-  return RunFrame(slot, {above, ReadStack(above)});
+  return RunFrame(slot, {above, ReadShared(above)});
 }
 
-uintptr_t RunFrame::SiteFromAnotherThread(const uintptr_t* base) { return ReadStack(base); }
+uintptr_t RunFrame::SiteFromAnotherThread(const uintptr_t* base) { return ReadShared(base); }
 
 }  // namespace uvscope
 

@@ -17,12 +17,6 @@
 
 namespace uvscope {
 
-// Reads a word of any frame, even another thread's. The sanitizer is off because frames have
-// guarded gaps.
-__attribute__((no_sanitize("address"))) inline uintptr_t ReadStack(const uintptr_t* word) {
-  return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
 inline bool IsAddonFile(std::string_view path) {
   constexpr std::string_view kSuffix = ".node";
   return path.size() > kSuffix.size() && path.substr(path.size() - kSuffix.size()) == kSuffix;

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 
 namespace uvscope::internals {
 
@@ -79,6 +81,13 @@ DoneJobs::DoneJobs(uv_loop_t* loop) : loop_(loop) {
   uv_mutex_lock(&loop->wq_mutex);
   ForEach<uv__work>(loop->wq, offsetof(uv__work, wq),
                     [&](uv__work* job) { jobs_.insert(reinterpret_cast<uintptr_t>(job)); });
+}
+
+unsigned PoolSizeInEnvironment() {
+  char text[32];
+  size_t length = sizeof text;
+  if (uv_os_getenv("UV_THREADPOOL_SIZE", text, &length) != 0) return 4;
+  return std::clamp(static_cast<unsigned>(std::atoi(text)), 1u, 1024u);
 }
 
 JobFunction ExchangeFunction(uv__work* job, JobFunction function) {

@@ -141,6 +141,9 @@ class DoneJobs {
   std::unordered_set<uintptr_t> jobs_;
 };
 
+// How many threads the pool would have if it started now. Its first job starts it.
+unsigned PoolSizeInEnvironment();
+
 using JobFunction = void (*)(uv__work*);
 
 // Gives a job another function, and returns the one that it had. If it has been run, that is null,

@@ -16,9 +16,6 @@ constexpr uint64_t kMs = 1000000;
 // Early chunks are short, in case the program dies without warning. They double up to the longest.
 constexpr uint64_t kFirstChunkNs = 1000 * kMs, kLongestChunkNs = 10000 * kMs;
 constexpr size_t kMostSpansInChunk = 10000;
-// After an order to stop, a phase that has worked this long is reported without waiting for its
-// end.
-constexpr double kLongPhaseNs = 100 * kMs;
 // After this long with no report from the loop's thread, it is taken to be in a native call.
 constexpr uint64_t kPatienceNs = 1000 * kMs;
 // A signal is not held for longer than this, whatever uvscope is doing.
@@ -125,8 +122,9 @@ void Profiler::AwaitFatalSignal() {
   while (signalNotice_ >= 0 && held_signal::Current().fatal) uv_sleep(1);
 }
 
+// After an order to stop, a phase that is stuck is reported without waiting for its end.
 void Profiler::OnInterrupt() {
-  if (watch_->OpenWorkNs() < std::min(watch_->thresholdNs(), kLongPhaseNs)) return;
+  if (watch_->OpenWorkNs() < std::min(watch_->thresholdNs(), Stretches::kStuckNs)) return;
   End("stopped");
   AwaitFatalSignal();
 }

@@ -40,7 +40,6 @@ std::vector<Sampler::Sample> Sampler::Part::Since(uint64_t fromNs) const {
 }
 
 bool Sampler::Part::OpensBy(uint64_t timeNs) const {
-  constexpr uint64_t kRoundingNs = 2000;
   const std::vector<Sample> samples = Since(0);
   return !samples.empty() && samples.front().timeNs <= timeNs + kRoundingNs;
 }

@@ -19,6 +19,9 @@ namespace uvscope {
 // another. It samples seldom until it is told to be alert.
 class Sampler {
  public:
+  // How far a sample's time may be out, since V8's are in whole microseconds.
+  static constexpr uint64_t kRoundingNs = 2000;
+
   struct Sample {
     const CpuProfiling::Node* node;
     uint64_t timeNs;

@@ -76,9 +76,7 @@ void Stretches::ApplyMove(const Visit& visit, uint64_t untilNs) {
 void Stretches::End(const Visit& visit, uint64_t toNs, bool stuck) {
   const uint64_t fromNs = FromNs(visit);
   longestNs_ = std::max(longestNs_, Since(fromNs, toNs));
-  // A thread that never comes out of a phase is stuck, however long a stall must be.
-  constexpr double kLongNs = 100e6;
-  if (Since(fromNs, toNs) >= std::min(visit.notableNs, stuck ? kLongNs : HUGE_VAL)) {
+  if (Since(fromNs, toNs) >= std::min(visit.notableNs, stuck ? kStuckNs : HUGE_VAL)) {
     Json json;
     json.Add("kind", "work").Add("position", position_.Packed()).Add("fromNs", fromNs);
     json.Add("lengthNs", toNs - fromNs).Add("starting", visit.starting).Add("stuck", stuck);

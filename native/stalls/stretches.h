@@ -18,6 +18,10 @@ namespace uvscope {
 // Its owner does the locking.
 class Stretches {
  public:
+  // A thread that is stopped after this much work in one phase is stuck, however long a stall must
+  // be.
+  static constexpr double kStuckNs = 100e6;
+
   // A visit so far.
   struct Visit {
     Entry entry, now;

@@ -4,6 +4,7 @@
 
 #include "../probe/clock.h"
 #include "../probe/sink.h"
+#include "sampler.h"
 
 namespace uvscope {
 
@@ -102,11 +103,10 @@ void Witness::DropUntil(uint64_t timeNs) {
 }
 
 Witness::Sampled Witness::HowSampled(uint64_t timeNs) const {
-  constexpr uint64_t kRoundingNs = 2000;  // V8's times are in whole microseconds
   const auto asked = std::partition_point(asked_.begin(), asked_.end(), [&](const Asked& each) {
-    return each.toNs + kRoundingNs < timeNs;
+    return each.toNs + Sampler::kRoundingNs < timeNs;
   });
-  if (asked == asked_.end() || timeNs + kRoundingNs < asked->fromNs) {
+  if (asked == asked_.end() || timeNs + Sampler::kRoundingNs < asked->fromNs) {
     return Sampled::kByTimer;
   }
   return asked->how;

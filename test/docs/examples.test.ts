@@ -17,18 +17,13 @@ const steady = (text) =>
     .replace(/ +/g, ' ')
     .trim();
 
-describe.each(pages.filter((page) => page.endsWith('.md')))('%s', (page) => {
-  const markdown = readFileSync(join(ROOT, page), 'utf8');
+const read = (page) => readFileSync(join(ROOT, page), 'utf8');
+
+describe.each(pages.filter((page) => read(page).includes('```console')))('%s', (page) => {
+  const markdown = read(page);
   const files = Object.fromEntries(
     [...markdown.matchAll(/^```js\n(\/\/ (\S+\.[cm]?js)\n.*?)^```/gms)].map((m) => [m[2], m[1]]),
   );
-
-  test('its links lead somewhere', () => {
-    for (const [, target] of markdown.matchAll(/\]\((?!https:)([^)#]+)/g)) {
-      expect(() => readFileSync(join(ROOT, page, '..', target)), target).not.toThrow(/ENOENT/);
-    }
-    expect(markdown).toMatch(/^# /);
-  });
 
   for (const [, words, line, shown] of markdown.matchAll(
     /^```console(.*?)\n\$ (.*?)\n(.*?)^```/gms,
@@ -61,8 +56,19 @@ test.each(readdirSync(join(ROOT, 'examples')))('examples/%s runs', async (name) 
   expect(stdout).toMatch(/\b(check|timers|immediate)\b/);
 });
 
+test('every link leads to a file and a heading that are there', async () => {
+  const broken = folder({
+    'a.md': '[a](docs/b.md#b) [b](docs/b.md#c) [c](d.md)',
+    'docs/b.md': '# B',
+  });
+  expect((await run(['.ci/links', broken])).stderr.match(/\(.*\)/g)).toEqual([
+    '(docs/b.md#c)',
+    '(d.md)',
+  ]);
+  expect(await run(['.ci/links', ROOT])).toMatchObject({ code: 0, stderr: '' });
+});
+
 test('docs/errors.md lists exactly the codes that there are', () => {
-  const codes = (path) =>
-    [...new Set(readFileSync(join(ROOT, path), 'utf8').match(/ERR_UVSCOPE_\w+/g))].sort();
+  const codes = (path) => [...new Set(read(path).match(/ERR_UVSCOPE_\w+/g))].sort();
   expect(codes('docs/errors.md')).toEqual(codes('lib/common/errors.ts'));
 });

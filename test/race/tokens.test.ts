@@ -124,3 +124,15 @@ test('the recipe of docs/flaky.md finds, replays and proves', RETRY, async () =>
   writeFileSync(join(cwd, blocks[2][0]), blocks[2][1]);
   expect((await cli(prove, { cwd })).code).toBe(0);
 });
+
+test('a skipped timers pass does not keep out a timer that a slow callback made overdue', async () => {
+  const path = script(`setTimeout(() => {}, 100);
+    setImmediate(function slow() {
+      setTimeout(() => console.log('timer'));
+      setImmediate(() => console.log('immediate'));
+      for (const end = performance.now() + 150; performance.now() < end; );
+    });`);
+  const replay = 'v2.750+skip,script.cjs::setTimeout:timer1,0';
+  const { results } = await uvscope.race(path, { replay, trials: 2 });
+  expect(results[0].outcomes).toMatchObject([{ stdout: 'timer\nimmediate\n' }]);
+});

@@ -68,7 +68,7 @@ function findScope(): string {
 
 const scopes = newSlot<string>();
 
-export class Namer {
+export class EventNamer {
   readonly #folder: string;
   readonly #calls = new Map<string, number>();
   readonly #places = newSlot<string>();

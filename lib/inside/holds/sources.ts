@@ -13,7 +13,7 @@ import {
 } from '../resources';
 import { newSlot } from '../slot';
 import { type EventKind, isScheduled, type Rivals, type Subject } from './events';
-import type { Lineage, Namer } from './names';
+import type { EventNamer, Lineage } from './names';
 
 export interface Source {
   kind: EventKind;
@@ -81,7 +81,7 @@ export function isHoldable(source: Source): boolean {
 }
 
 export class Sources {
-  readonly #namer: Namer;
+  readonly #namer: EventNamer;
   readonly #maxDelayMs: number;
   readonly #lineages = newSlot<Lineage>();
   readonly #sources = newSlot<Source>();
@@ -91,7 +91,7 @@ export class Sources {
   /** The source that was made last, if nothing at all has been made since. */
   #latest: Source | undefined;
 
-  constructor(namer: Namer, maxDelayMs: number) {
+  constructor(namer: EventNamer, maxDelayMs: number) {
     this.#namer = namer;
     this.#maxDelayMs = maxDelayMs;
   }

@@ -17,7 +17,7 @@ import {
   type Subject,
 } from './events';
 import { Held } from './held';
-import { Namer } from './names';
+import { EventNamer } from './names';
 import { Paused, pause } from './paused';
 import { REPLY_PAUSE_MS, slowReplies } from './replies';
 import {
@@ -48,13 +48,11 @@ export class Steering implements Stage {
   readonly holds: Holds = new Holds();
   leftMs: number;
   readonly #options: SteeringOptions;
-  readonly #namer: Namer;
+  readonly #namer: EventNamer;
   /** The changes whose events have yet to be next. */
   readonly #changes: Set<Change>;
   readonly #stops: (() => void)[];
   #delays: Delay[] = [];
-  /** A socket that the next callback is the server's for. */
-  #accepted: [Known, object] | undefined;
   #events = 0;
   #passes = 0;
   /** Whether, by the true clock, no timer had to be due in this pass. */
@@ -70,7 +68,7 @@ export class Steering implements Stage {
     this.#slowReplies = slowReplies(plan);
     this.leftMs = maxDelayMs;
     this.#options = options;
-    this.#namer = new Namer(options.folder);
+    this.#namer = new EventNamer(options.folder);
     this.#changes = new Set(changes);
     this.sources = new Sources(this.#namer, maxDelayMs);
     const watchers = host.watch();
@@ -83,10 +81,7 @@ export class Steering implements Stage {
       watchers.listen(['close'], () => this.beforeTimers(), false),
       watchers.listen(['poll'], () => this.#beforePoll(), false),
       watchCallbacks({
-        made: (origin, resource, accepted) => {
-          if (accepted) this.#accepted = [origin, resource];
-          else this.#made(origin, resource);
-        },
+        made: (origin, resource) => this.#made(origin, resource),
         before: (running) => this.#before(running),
         after: () => this.#each((delay) => delay.onReturn?.()),
       }),
@@ -167,8 +162,6 @@ export class Steering implements Stage {
   #before({ resource, position }: Running): void {
     if (resource === parentPort && this.#slowReplies-- > 0) pause(REPLY_PAUSE_MS, this);
     const source = this.sources.enter(resource);
-    if (this.#accepted) this.#made(...this.#accepted);
-    this.#accepted = undefined;
     this.#each((delay) => delay.onCallback?.());
     this.#signalIsForeign &&= source?.kind === 'signal';
     if (!source) return;

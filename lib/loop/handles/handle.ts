@@ -120,15 +120,18 @@ export abstract class Handle implements Disposable {
     throw codedError('ERR_UVSCOPE_HANDLE_CLOSING', `The ${this.type} handle is closing or closed`);
   }
 
-  /** @internal Closes it before this returns, for a kind that holds something which others can see. */
-  protected closeNow(): void {
-    if (!this.core.closed) carryOut(this.core.id);
-  }
-
   /** @internal */
   private setRef(ref: boolean): this {
     this.state = ref ? this.state & ~UNREF : this.state | UNREF;
     if (!this.closing) addon.setRef(this.core.id, this.id, ref);
     return this;
+  }
+}
+
+/** A handle that holds something which others can see, and so lets go of it before `close()` returns. */
+export abstract class SystemHandle extends Handle {
+  override close(callback?: Callback): void {
+    super.close(callback);
+    if (!this.core.closed) carryOut(this.core.id);
   }
 }

@@ -2,7 +2,7 @@ import { argumentError, systemError } from '../../common/errors';
 import { checkChoice, checkFunction, checkInteger } from '../../common/validate';
 import { addon } from '../addon';
 import type { Core } from '../core';
-import { type Callback, Handle, type Verb } from './handle';
+import { SystemHandle, type Verb } from './handle';
 
 const native = addon as unknown as {
   pollInit: Verb<[fd: number], number>;
@@ -18,7 +18,7 @@ export type PollEvent = (typeof EVENTS)[number];
 export type PollCallback = (error: NodeJS.ErrnoException | null, events: PollEvent[]) => void;
 
 /** A `uv_poll_t`. It holds a duplicate of its descriptor until it is closed. */
-export class Poll extends Handle {
+export class Poll extends SystemHandle {
   /** @internal */
   constructor(core: Core, fd: number) {
     checkInteger('fd', fd, 0, 2 ** 31 - 1);
@@ -45,11 +45,6 @@ export class Poll extends Handle {
   stop(): this {
     if (!this.closing) native.pollStop(this.core.id, this.id);
     return this;
-  }
-
-  override close(callback?: Callback): void {
-    super.close(callback);
-    this.closeNow();
   }
 
   /** @internal */

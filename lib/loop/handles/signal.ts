@@ -3,7 +3,7 @@ import { argumentError, checkStatus } from '../../common/errors';
 import { checkFunction } from '../../common/validate';
 import { addon } from '../addon';
 import type { Core } from '../core';
-import { type Callback, Handle, type Verb } from './handle';
+import { SystemHandle, type Verb } from './handle';
 
 const native = addon as unknown as {
   signalInit: Verb<[], number>;
@@ -30,7 +30,7 @@ function numberOf(signal: NodeJS.Signals): number {
 }
 
 /** A `uv_signal_t`. While it is active, the signal does not have its default effect. */
-export class Signal extends Handle {
+export class Signal extends SystemHandle {
   /** @internal */
   constructor(core: Core) {
     super(core);
@@ -53,10 +53,5 @@ export class Signal extends Handle {
   stop(): this {
     if (!this.closing) native.signalStop(this.core.id, this.id);
     return this;
-  }
-
-  override close(callback?: Callback): void {
-    super.close(callback);
-    this.closeNow();
   }
 }

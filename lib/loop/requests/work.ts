@@ -1,9 +1,9 @@
-import { ROOT } from '../../common/root';
 import { checkFunction, checkMs } from '../../common/validate';
 import { addon } from '../addon';
 import type { Core } from '../core';
 import { type Cancellable, dispose } from '../dispose';
 import type { Verb } from '../handles/handle';
+import { SharedListener } from '../shared-listener';
 import { request } from './request';
 
 const native = addon as unknown as {
@@ -21,21 +21,13 @@ export interface WorkTimes {
 
 export type WorkCallback = (error: NodeJS.ErrnoException | null, times: WorkTimes) => void;
 
-/** Marks the `exit` listener. The copies that share this addon need only one between them. */
-const CANCELS_WORK = Symbol.for(`uvscope.cancelsWork ${ROOT}`);
-let cancelsAtExit = false;
-
 /** `process.exit()` waits for every job in the pool. */
-function cancelAtExit(): void {
-  cancelsAtExit = true;
-  if (process.listeners('exit').some((listener) => CANCELS_WORK in listener)) return;
-  process.prependListener('exit', Object.assign(native.cancelAllWork, { [CANCELS_WORK]: true }));
-}
+const cancelAtExit = new SharedListener('exit', native.cancelAllWork);
 
 export function work(core: Core, durationMs: number, callback: WorkCallback): Cancellable {
   checkMs('durationMs', durationMs);
   checkFunction('callback', callback);
-  if (!cancelsAtExit) cancelAtExit();
+  cancelAtExit.add();
   let open = true;
   const id = request<[number, number]>(core, {
     syscall: 'uv_queue_work',

@@ -30,7 +30,7 @@ export interface Coverage {
   complete: boolean;
 }
 
-export interface Trial {
+export interface PlannedTrial {
   changes: Change[];
   rank: number;
   /** Whether what it shows may lead to further trials. */
@@ -49,7 +49,7 @@ export class Search {
   readonly #seed: number;
   readonly #lacking: readonly HoldKind[];
   /** The last is next, once it is sorted. */
-  readonly #queue: Trial[] = [{ changes: [], rank: 0, fertile: true }];
+  readonly #queue: PlannedTrial[] = [{ changes: [], rank: 0, fertile: true }];
   #sorted = true;
   readonly #known = new Set<string>();
   readonly #singles = { tried: 0, known: 0 };
@@ -89,14 +89,14 @@ export class Search {
     };
   }
 
-  next(): Trial | undefined {
+  next(): PlannedTrial | undefined {
     if (!this.#sorted) this.#queue.sort((a, b) => b.rank - a.rank);
     this.#sorted = true;
     return this.#queue.pop();
   }
 
   /** `usual` says that the trial's outcome was that of the undisturbed run. */
-  learn({ changes, rank, fertile }: Trial, log: Log, usual: boolean): void {
+  learn({ changes, rank, fertile }: PlannedTrial, log: Log, usual: boolean): void {
     const [change] = changes;
     this.#truncated ||= log.full;
     if (change === undefined) this.#begin(log);
