@@ -42,10 +42,16 @@ export function reasonOf(error: unknown): string {
   return getSystemErrorMap().get(errno)?.[1] ?? message;
 }
 
+/** What a system's code means for one call, where its own words do not say. */
+export type Reasons = Readonly<Record<string, string>>;
+
 /** Returns a libuv result, or throws if it is a failure. */
-export function checkStatus(status: number, syscall: string): number {
-  if (status < 0) throw systemError(status, syscall);
-  return status;
+export function checkStatus(status: number, syscall: string, reasons?: Reasons): number {
+  if (status >= 0) return status;
+  const error = systemError(status, syscall);
+  const reason = reasons?.[error.code as string];
+  if (reason === undefined) throw error;
+  throw Object.assign(new Error(`${error.message}. ${reason}`), error);
 }
 
 const ARGUMENT_ERRORS = {

@@ -90,7 +90,7 @@ test('what cannot be polled is refused, and leaves no handle', () => {
   const loop = newLoop();
   for (const path of [ROOT, `${ROOT}package.json`]) {
     const fd = openSync(path);
-    if (process.platform === 'linux') throwsCode(() => loop.poll(fd), 'EPERM');
+    if (process.platform === 'linux') throwsCode(() => loop.poll(fd), 'EPERM', /use readFile/);
     closeSync(fd);
     throwsCode(() => loop.poll(fd), 'EBADF');
   }

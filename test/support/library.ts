@@ -49,8 +49,10 @@ export function newLog(describeNow = (name) => name) {
   return { seen, at: (name) => () => void seen.push(describeNow(name)) };
 }
 
-export function throwsCode(action, code) {
-  expect(action).toThrow(expect.objectContaining({ code }));
+export function throwsCode(action, code, message = /./) {
+  expect(action).toThrow(
+    expect.objectContaining({ code, message: expect.stringMatching(message) }),
+  );
 }
 
 /** Whether the stack reader is on for this system. */

@@ -1,4 +1,4 @@
-import { checkStatus, codedError } from '../../common/errors';
+import { checkStatus, codedError, type Reasons } from '../../common/errors';
 import { checkFunction } from '../../common/validate';
 import { addon } from '../addon';
 import type { Core } from '../core';
@@ -108,9 +108,9 @@ export abstract class Handle implements Disposable {
   }
 
   /** @internal Throws if the addon could not open it. */
-  protected checkOpened(status: number): void {
+  protected checkOpened(status: number, reasons?: Reasons): void {
     if (status < 0) this.core.release(this.id);
-    checkStatus(status, `uv_${this.type}_init`);
+    checkStatus(status, `uv_${this.type}_init`, reasons);
   }
 
   /** @internal Returns the loop's number. */

@@ -1,4 +1,4 @@
-import { argumentError, systemError } from '../../common/errors';
+import { argumentError, type Reasons, systemError } from '../../common/errors';
 import { checkChoice, checkFunction, checkInteger } from '../../common/validate';
 import { addon } from '../addon';
 import type { Core } from '../core';
@@ -17,13 +17,18 @@ export type PollEvent = (typeof EVENTS)[number];
 /** After an error the handle is stopped, and `events` is empty. */
 export type PollCallback = (error: NodeJS.ErrnoException | null, events: PollEvent[]) => void;
 
+const REASONS: Reasons = {
+  EPERM: 'Only a pipe, a socket or a terminal can be polled. For a file, use readFile()',
+  ELOOP: "An event loop's descriptor cannot be polled",
+};
+
 /** A `uv_poll_t`. It holds a duplicate of its descriptor until it is closed. */
 export class Poll extends SystemHandle {
   /** @internal */
   constructor(core: Core, fd: number) {
     checkInteger('fd', fd, 0, 2 ** 31 - 1);
     super(core);
-    this.checkOpened(native.pollInit(core.id, this.id, fd));
+    this.checkOpened(native.pollInit(core.id, this.id, fd), REASONS);
   }
 
   get type(): 'poll' {

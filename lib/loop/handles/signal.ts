@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { argumentError, checkStatus } from '../../common/errors';
+import { argumentError, checkStatus, type Reasons } from '../../common/errors';
 import { checkFunction } from '../../common/validate';
 import { addon } from '../addon';
 import type { Core } from '../core';
@@ -15,6 +15,8 @@ export type SignalCallback = (signal: NodeJS.Signals) => void;
 
 /** A fault would come again for ever if a handler returned, and V8 needs the last for its profiler. */
 const RESERVED = ['SIGSEGV', 'SIGBUS', 'SIGFPE', 'SIGILL', 'SIGPROF'];
+
+const REASONS: Reasons = { EINVAL: 'SIGKILL and SIGSTOP cannot be caught' };
 
 function numberOf(signal: NodeJS.Signals): number {
   if (typeof signal !== 'string')
@@ -45,7 +47,11 @@ export class Signal extends SystemHandle {
   start(signal: NodeJS.Signals, callback: SignalCallback): this {
     const number = numberOf(signal);
     checkFunction('callback', callback);
-    checkStatus(native.signalStart(this.checkUsable(), this.id, number), 'uv_signal_start');
+    checkStatus(
+      native.signalStart(this.checkUsable(), this.id, number),
+      'uv_signal_start',
+      REASONS,
+    );
     this.callback = this.core.inContext(() => callback(signal));
     return this;
   }
