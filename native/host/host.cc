@@ -159,7 +159,7 @@ void Host::BeforeSleep() {
 
 void Host::OnFirstCheck() {
   Observe(Phase::kCheck);
-  probe_.Enter(Phase::kCheck);
+  probe_.Enter<Host>(Phase::kCheck);
   maySleep_ = true;
 }
 

@@ -50,7 +50,7 @@ class Loop final : Probe::Owner {
   __attribute__((always_inline)) napi_value Dispatch(Phase phase, const Handle& handle,
                                                      Args... args) {
     if (!running()) return nullptr;
-    probe_->Enter(phase);
+    probe_->Enter<Loop>(phase);
     // A listener to that entry may have closed it, and its number may be another's already.
     return handle.id == 0 ? nullptr : Call(handle.id, args...);
   }
@@ -108,6 +108,7 @@ class Loop final : Probe::Owner {
 
  private:
   friend class Probe;
+  static constexpr bool kInlinesRecorder = true;
 
   void Announce(const Entry& entry) override;
   void BeforeSleep() override;

@@ -55,6 +55,7 @@ void Probe::Listen(uint32_t mask) {
 
 void Probe::UpdateWatched() {
   emptyPhases_ = 0;
+  loneRecorder_ = sinks_.size() == 1 ? sinks_[0]->AsRecorder() : nullptr;
   if (!watched_) lastEntry_ = Now();
   const bool wasWatched = std::exchange(watched_, mask_ != 0 || !sinks_.empty());
   if (watched_ && !wasWatched) owner_.OnWatched();

@@ -7,7 +7,7 @@
 #include "../owned.h"
 #include "clock.h"
 #include "phase.h"
-#include "sink.h"
+#include "recorder.h"
 
 namespace uvscope {
 
@@ -20,6 +20,10 @@ class Probe {
  public:
   class Owner {
    public:
+    // Whether its entries have a recorder's code in them. That is faster for a recording, and
+    // slower for any other sink.
+    static constexpr bool kInlinesRecorder = false;
+
     // Calls the JavaScript listeners.
     virtual void Announce(const Entry& entry) = 0;
     // All the time that the loop has slept in poll.
@@ -44,7 +48,7 @@ class Probe {
   // `timersOpenPass` is what the survey saw: whether a pass of uv_run's loop begins with timers.
   Probe(uv_loop_t* loop, Owner& owner, bool timersOpenPass);
 
-  // These two are given the owner's own class, so that their markers make no virtual calls.
+  // `Final` is the owner's own class. Where it is given, the owner is not called virtually.
   template <typename Final>
   void Start() {
     uv_prepare_start(lastPrepare_.get(), CallOwner<Probe, &Probe::OnLastPrepare<Final>>);
@@ -58,6 +62,7 @@ class Probe {
   void Stop();
 
   // Reports that libuv is in `phase`.
+  template <typename Final = Owner>
   __attribute__((always_inline)) inline void Enter(Phase phase);
   // Takes up a position that was found, not entered, and so tells nobody.
   Position Join(Phase phase, bool late);
@@ -108,6 +113,7 @@ class Probe {
  private:
   enum class Stage : uint8_t { kBetweenPasses, kBeforePoll, kAfterPoll };
 
+  template <typename Final>
   __attribute__((always_inline)) inline void Publish(Phase previous, Position position);
   void UpdateWatched();
   void OnTimers();
@@ -133,6 +139,7 @@ class Probe {
   uint32_t mask_ = 0;
   uint32_t emptyPhases_ = 0, alwaysEmpty_ = 0;
   std::vector<Sink*> sinks_;
+  Recorder* loneRecorder_ = nullptr;  // the only sink, if it is one
   Clock clock_;
   Entry lastEntry_{};
 };
@@ -168,29 +175,36 @@ inline Position Probe::Join(Phase phase, bool late) {
   return next;
 }
 
+template <typename Final>
 inline void Probe::Publish(Phase previous, Position position) {
   const uint64_t timeNs = (emptyPhases_ & Bit(previous)) != 0 ? lastEntry_.timeNs : clock_.NowNs();
-  const uint64_t sleptNs = previous == Phase::kPoll ? owner_.SleptInPollNs() : lastEntry_.sleptNs;
+  const uint64_t sleptNs =
+      previous == Phase::kPoll ? static_cast<Final&>(owner_).SleptInPollNs() : lastEntry_.sleptNs;
   lastEntry_ = {position, timeNs, sleptNs};
   emptyPhases_ |= alwaysEmpty_;
-  for (Sink* sink : sinks_) sink->OnEntry(position, timeNs, sleptNs);
+  if (Final::kInlinesRecorder && loneRecorder_ != nullptr) {
+    loneRecorder_->OnEntry(position, timeNs, sleptNs);
+  } else {
+    for (Sink* sink : sinks_) sink->OnEntry(position, timeNs, sleptNs);
+  }
   if ((mask_ & Bit(position.phase)) == 0) return;
   emptyPhases_ = 0;
   owner_.Announce(lastEntry_);
 }
 
+template <typename Final>
 inline void Probe::Enter(Phase phase) {
   const Phase previous = position_.phase;
   if (phase == previous) return;
   const Position position = Join(phase, false);
   if (phase == Phase::kPending || phase == Phase::kIdle) busyIteration_ = position.iteration;
-  if (watched_) Publish(previous, position);
+  if (watched_) Publish<Final>(previous, position);
 }
 
 template <typename Final>
 void Probe::OnLastPrepare() {
-  Enter(Phase::kPrepare);
-  Enter(Phase::kPoll);
+  Enter<Final>(Phase::kPrepare);
+  Enter<Final>(Phase::kPoll);
   UnmarkNextTimers();
   static_cast<Final&>(owner_).BeforeSleep();
 }
@@ -200,14 +214,14 @@ void Probe::OnLastPrepare() {
 template <typename Final>
 void Probe::OnLastCheck() {
   Final& owner = static_cast<Final&>(owner_);
-  Enter(Phase::kCheck);
+  Enter<Final>(Phase::kCheck);
   const bool empty = mask_ == 0 && owner.IsCloseEmpty();
   if (empty) emptyPhases_ |= Bit(Phase::kClose);
   if (!empty || timersOpenPass_) owner.MarkNextTimers();
-  Enter(Phase::kClose);
+  Enter<Final>(Phase::kClose);
   if (!empty || timersOpenPass_) return;
   if (emptyPhases_ == 0) return owner.MarkNextTimers();  // a sink has had a listener called
-  Enter(Phase::kTimers);
+  Enter<Final>(Phase::kTimers);
 }
 
 }  // namespace uvscope

@@ -23,7 +23,10 @@ class Recorder final : public Sink {
       PreferHugePages(reinterpret_cast<char*>(&head) + kStartBytes, bytes - kStartBytes);
   }
 
-  void OnEntry(Position position, uint64_t timeNs, uint64_t) override {
+  Recorder* AsRecorder() override { return this; }
+
+  __attribute__((always_inline)) void OnEntry(Position position, uint64_t timeNs,
+                                              uint64_t) override {
     if (!IsInsideRun(position.phase) || seen_++ >= capacity_) return;
     uint32_t tag = Index(position.phase);
     if (position.iteration != iteration_) {

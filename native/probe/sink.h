@@ -24,6 +24,8 @@ struct Span {
   const uint64_t workNs;
 };
 
+class Recorder;
+
 // Something that the probe feeds. It must call no JavaScript.
 class Sink {
  public:
@@ -39,6 +41,7 @@ class Sink {
   virtual void OnEntry(Position position, uint64_t timeNs, uint64_t sleptNs) = 0;
   // Called before JavaScript reads the cells, to add what has not ended.
   virtual void Refresh(const Entry&) {}
+  virtual Recorder* AsRecorder() { return nullptr; }
 
  private:
   friend class Probe;
