@@ -94,6 +94,7 @@ struct HistogramTotals {
 struct RecordingHead {
   double seen;
   double iteration;
+  double timeNs;
 };
 
 struct OrdersHead {

@@ -75,8 +75,8 @@ export const STRUCTS = {
   MonitorHead: struct({ iterations: 1, openPosition: 1, openNs: 1, poolWaitingNs: 1 }),
   /** `empties` counts the durations of 0, which are in no bucket. */
   HistogramTotals: struct({ totalNs: 1, maxNs: 1, empties: 1 }),
-  /** It is followed by a cell's room for each entry. `iteration` is the one before them. */
-  RecordingHead: struct({ seen: 1, iteration: 1 }),
+  /** It is followed by a cell's room for each entry. `iteration` and `timeNs` are of its start. */
+  RecordingHead: struct({ seen: 1, iteration: 1, timeNs: 1 }),
   /** It is followed by `count` orders for loop number `loop`. `running` is the innermost that is. */
   OrdersHead: struct({ count: 1, loop: 1, running: 1 }),
   Order: struct({ verb: 1, id: 1, timeoutMs: 1, repeatMs: 1 }),

@@ -34,15 +34,20 @@ function decode(cells: Float64Array, capacity: number, skippedIterations: number
   const words = new Uint32Array(cells.buffer, RecordingHead.cells * cells.BYTES_PER_ELEMENT);
   const entries = new Array<PhaseEntry>(Math.min(head.seen, capacity));
   let iteration = head.iteration - skippedIterations;
-  let timeNs = -originNs();
+  const fromNs = head.timeNs - originNs();
+  let sinceNs = 0;
   for (let i = 0, at = 0; i < entries.length; at++) {
     const word = words[at] as number;
     if ((word & PHASE_BITS) === RecordedLongStep) {
-      timeNs += (word >>> RecordedTagBits) * LONG_STEP_NS;
+      sinceNs += (word >>> RecordedTagBits) * LONG_STEP_NS;
     } else {
-      timeNs += word >>> RecordedTagBits;
+      sinceNs += word >>> RecordedTagBits;
       if ((word & RecordedOpensIteration) !== 0) iteration++;
-      entries[i++] = { phase: PHASES[word & PHASE_BITS] as Phase, iteration, timeNs };
+      entries[i++] = {
+        phase: PHASES[word & PHASE_BITS] as Phase,
+        iteration,
+        timeNs: fromNs + sinceNs,
+      };
     }
   }
   return { entries, dropped: head.seen - entries.length };

@@ -15,8 +15,9 @@ class Recorder final : public Sink {
       : head_(head),
         next_(reinterpret_cast<uint32_t*>(&head + 1)),
         capacity_((bytes - sizeof head) / (2 * sizeof *next_)),
+        lastNs_(now.timeNs),
         iteration_(now.position.iteration) {
-    head_.iteration = ToCell(iteration_);
+    head_ = {0, ToCell(iteration_), ToCell(lastNs_)};
     // A short recording touches only the start, and should take no more memory than it uses.
     constexpr size_t kStartBytes = 1 << 18;
     if (bytes > kStartBytes)
@@ -50,7 +51,7 @@ class Recorder final : public Sink {
   RecordingHead& head_;
   uint32_t* next_;
   const size_t capacity_;
-  uint64_t lastNs_ = 0;
+  uint64_t lastNs_;
   uint64_t iteration_;
   uint64_t seen_ = 0;
 };
