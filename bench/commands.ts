@@ -1,4 +1,4 @@
-import { CLI, compare, nodeMs, script } from './measure';
+import { CLI, compare, nodeMs, ROOT, script } from './measure';
 
 export async function tracing(): Promise<void> {
   const empty = script('empty.js', '');
@@ -33,11 +33,19 @@ export async function commands(): Promise<void> {
     '(function again(n) { n && setImmediate(again, n - 1); })(17000);',
   );
   await compare(
-    'Whole commands (ms)',
+    'A one-line script (ms)',
     {
       '--version': () => nodeMs(CLI, '--version'),
-      'profile, one line': () => nodeMs(CLI, 'profile', small),
-      '--cpu-prof, one line': () => nodeMs('--cpu-prof', '--cpu-prof-name', 'cpu.json', small),
+      "require('uvscope')": () => nodeMs(script('require.js', `require(${JSON.stringify(ROOT)});`)),
+      why: () => nodeMs(CLI, 'why', small),
+      profile: () => nodeMs(CLI, 'profile', small),
+      '--cpu-prof': () => nodeMs('--cpu-prof', '--cpu-prof-name', 'cpu.json', small),
+    },
+    15,
+  );
+  await compare(
+    'Whole commands (ms)',
+    {
       'trace --html, 100,000 spans': () => nodeMs(CLI, 'trace', '--html', 'page.html', spinning),
       verify: () => nodeMs(CLI, 'verify'),
       bench: () => nodeMs(CLI, 'bench'),

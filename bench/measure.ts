@@ -89,3 +89,14 @@ export async function nodeMs(...args: string[]): Promise<number> {
   const options = { env: BARE_ENV, stdio: 'ignore', cwd: __dirname } as const;
   return (await nsEach(1, () => execFileSync(process.execPath, args, options))) / 1e6;
 }
+
+/** Calls `set` that many times, and settles when each has called back. */
+export function allCalled(
+  count: number,
+  set: (callback: () => void, index: number) => unknown,
+): Promise<void> {
+  return new Promise((resolve) => {
+    let left = count;
+    for (let i = 0; i < count; i++) set(() => --left === 0 && resolve(), i);
+  });
+}

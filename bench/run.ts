@@ -1,6 +1,7 @@
 // `npm run bench` runs every section, and `npm run bench -- timers levels` only those.
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
+import * as calls from './calls';
 import * as commands from './commands';
 import * as exploring from './exploring';
 import * as host from './host';
@@ -8,9 +9,12 @@ import * as loop from './loop';
 import * as monitoring from './monitoring';
 import * as origins from './origins';
 import * as races from './races';
+import * as timers from './timers';
 
 const sections: Record<string, () => Promise<void>> = {
   ...loop,
+  ...timers,
+  ...calls,
   ...host,
   ...commands,
   ...races,
