@@ -17,24 +17,20 @@ namespace {
 
 uintptr_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
-// Says whose code a handle calls. Looking that up is slow, and many handles share a callback.
-class Makers {
- public:
-  void Write(const uv_handle_t* handle, Json& json) {
-    void* callback = internals::CallbackOf(handle);
-    if (callback == nullptr) return;
-    const auto [entry, isNew] = known_.try_emplace(callback);
-    Dl_info& info = entry->second;
-    if (isNew) dladdr(callback, &info);
-    if (info.dli_fname != nullptr && IsAddonFile(info.dli_fname)) json.Add("addon", info.dli_fname);
-    if (info.dli_sname != nullptr && std::string_view(info.dli_sname) == Engine::kRunTimers) {
-      json.Add("runsNodesTimers", true);
-    }
+// Says whose code a handle calls. Looking that up takes a search of all Node's symbols, so the
+// answer is kept. An addon that a thread has used stays loaded until the thread ends.
+void WriteMaker(const uv_handle_t* handle, Json& json) {
+  static thread_local std::unordered_map<void*, Dl_info> known;
+  void* callback = internals::CallbackOf(handle);
+  if (callback == nullptr) return;
+  const auto [entry, isNew] = known.try_emplace(callback);
+  Dl_info& info = entry->second;
+  if (isNew) dladdr(callback, &info);
+  if (info.dli_fname != nullptr && IsAddonFile(info.dli_fname)) json.Add("addon", info.dli_fname);
+  if (info.dli_sname != nullptr && std::string_view(info.dli_sname) == Engine::kRunTimers) {
+    json.Add("runsNodesTimers", true);
   }
-
- private:
-  std::unordered_map<void*, Dl_info> known_;
-};
+}
 
 // `get` is one of libuv's getsockname and getpeername functions.
 template <typename Handle>
@@ -87,10 +83,9 @@ void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, Json& json)
   const auto isIdle = [](uv_handle_t* each) { return !uv_is_active(each) || !uv_has_ref(each); };
   handles.erase(std::remove_if(handles.begin(), handles.end(), isIdle), handles.end());
 
-  Makers makers;
   json.AddList("handles", handles, [&](uv_handle_t* handle) {
     json.Add("type", uv_handle_type_name(handle->type)).Add("owner", Address(handle->data));
-    makers.Write(handle, json);
+    WriteMaker(handle, json);
     WriteDetails(handle, json);
   });
   json.Add("requestCount", internals::ActiveRequests(loop));
