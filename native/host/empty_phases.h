@@ -41,7 +41,8 @@ class EmptyPhases {
     bool Is(const Handle* handle) {
       void* callback = internals::CallbackOf(handle);
       if (callback == own_) return true;
-      if (own_ == nullptr && callback != other_) (IsInAddon(callback) ? other_ : own_) = callback;
+      if (own_ != nullptr || callback == other_) return false;
+      (IsInAddon(reinterpret_cast<uintptr_t>(callback)) ? other_ : own_) = callback;
       return callback == own_;
     }
 

@@ -1,5 +1,7 @@
 #include "stack.h"
 
+#include <dlfcn.h>
+
 #ifdef __linux__
 #include <link.h>
 #include <pthread.h>
@@ -8,7 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <utility>
+#include <optional>
 #endif
 
 namespace uvscope {
@@ -23,11 +25,16 @@ bool IsInSpinEventLoop(uintptr_t code) {
 
 namespace {
 
-// The loaded file that holds `address`, as its base address and name.
-std::pair<uintptr_t, std::string_view> FileOf(uintptr_t address) {
+struct LoadedFile {
+  uintptr_t base;
+  std::string_view name;
+};
+
+// The one that holds `address`. dladdr would also search all its symbols, which takes far longer.
+std::optional<LoadedFile> FileOf(uintptr_t address) {
   struct Search {
     uintptr_t address;
-    std::pair<uintptr_t, std::string_view> found;
+    std::optional<LoadedFile> found;
   } search{address, {}};
   dl_iterate_phdr(
       [](dl_phdr_info* file, size_t, void* data) {
@@ -61,9 +68,15 @@ size_t FullStackBytes(size_t reportedBytes) {
 
 }  // namespace
 
+bool IsInAddon(uintptr_t code) {
+  const std::optional<LoadedFile> file = FileOf(code);
+  return !file || IsAddonFile(file->name);
+}
+
 bool IsInOtherAddon(uintptr_t code) {
-  const auto [base, name] = FileOf(code);
-  return IsAddonFile(name) && base != FileOf(reinterpret_cast<uintptr_t>(&IsInOtherAddon)).first;
+  const std::optional<LoadedFile> file = FileOf(code);
+  return file && IsAddonFile(file->name) &&
+         file->base != FileOf(reinterpret_cast<uintptr_t>(&IsInOtherAddon))->base;
 }
 
 Stack Stack::OfThisThread() {
@@ -79,6 +92,7 @@ Stack Stack::OfThisThread() {
 
 #else
 
+bool IsInAddon(uintptr_t) { return true; }
 bool IsInOtherAddon(uintptr_t) { return false; }
 Stack Stack::OfThisThread() { return {}; }
 

@@ -2,8 +2,6 @@
 
 // A thread's native stack, and the code that addresses on it belong to.
 
-#include <dlfcn.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -22,11 +20,8 @@ inline bool IsAddonFile(std::string_view path) {
   return path.size() > kSuffix.size() && path.substr(path.size() - kSuffix.size()) == kSuffix;
 }
 
-// Slow.
-inline bool IsInAddon(const void* code) {
-  Dl_info info{};
-  return dladdr(code, &info) == 0 || info.dli_fname == nullptr || IsAddonFile(info.dli_fname);
-}
+// Whether `code` is in an addon, or in no file at all. Off Linux, any may be.
+bool IsInAddon(uintptr_t code);
 
 // Whether `code` is in an addon other than this one.
 bool IsInOtherAddon(uintptr_t code);
