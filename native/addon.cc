@@ -53,10 +53,10 @@ bool HasHold(State&, uint32_t kind) { return CanHold(static_cast<HoldKind>(kind)
 void MeterSleep(Host& host) { host.sleep().WatchSignals(); }
 bool IsRunning(Loop& loop) { return loop.running(); }
 
-std::string ListAlive(Host& host, Napi::Float64Array poolObjects) {
+std::string ListAlive(Host& host, Napi::Float64Array poolObjects, bool details) {
   Json json;
   WriteAlive(host.uv(), {poolObjects.Data(), poolObjects.Data() + poolObjects.ElementLength()},
-             json);
+             details, json);
   return json.Finish();
 }
 

@@ -53,7 +53,7 @@ export interface Addon {
   holdTimers(hold: boolean): void;
   nestedRuns(): number;
   /** Returns `RawAlive` as JSON. */
-  listAlive(poolObjects: Float64Array): string;
+  listAlive(poolObjects: Float64Array, details: boolean): string;
   addressOf(resource: object): number;
   fingerprintStack(): number;
   /** 1, 0, or -1 if V8 cannot be asked. */

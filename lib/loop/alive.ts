@@ -37,10 +37,16 @@ export interface RawAlive {
 
 const { parse } = JSON;
 
-/** `poolObjects` are the addresses of the native objects that may have a job in the pool. */
-export function listAlive(poolObjects: readonly number[]): RawAlive {
+/**
+ * `poolObjects` are the addresses of the native objects that may have a job in the pool. Without
+ * `details`, a handle has only its type and owner.
+ */
+export function listAlive(
+  poolObjects: readonly number[],
+  { details = true }: { details?: boolean } = {},
+): RawAlive {
   host.attach();
-  return parse(addon.listAlive(Float64Array.from(poolObjects)));
+  return parse(addon.listAlive(Float64Array.from(poolObjects), details));
 }
 
 /** Whether an async resource is the JavaScript side of one of Node's native objects. */

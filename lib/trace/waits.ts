@@ -120,7 +120,7 @@ export class Waits {
   }
 
   #lookAtNatives(): void {
-    const { handles, requests, poolJobs } = listAlive(this.#poolCandidates);
+    const { handles, requests, poolJobs } = listAlive(this.#poolCandidates, { details: false });
     const timeNs = nowNs();
     this.#poolCandidates = [];
     this.#skipsLeft = Math.floor((handles.length + requests.length) / AT_A_TIME) * AT_A_TIME;

@@ -74,7 +74,7 @@ void WriteDetails(uv_handle_t* handle, Json& json) {
 
 }  // namespace
 
-void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, Json& json) {
+void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, bool details, Json& json) {
   std::vector<uv_handle_t*> handles = internals::HandlesOf(loop);
 
   // A request keeps the loop alive even if its handle does not.
@@ -85,6 +85,7 @@ void WriteAlive(uv_loop_t* loop, std::vector<uintptr_t> poolObjects, Json& json)
 
   json.AddList("handles", handles, [&](uv_handle_t* handle) {
     json.Add("type", uv_handle_type_name(handle->type)).Add("owner", Address(handle->data));
+    if (!details) return;
     WriteMaker(handle, json);
     WriteDetails(handle, json);
   });

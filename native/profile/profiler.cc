@@ -79,7 +79,7 @@ void Profiler::Report(const char* end, bool onLoopsThread) {
   if (end != nullptr) {
     // If the loop never comes round, this is all that can be known of what keeps it alive.
     if (onLoopsThread && stage_ == Stage::kStopWanted) {
-      json.AddObject("alive", [&] { WriteAlive(host_.uv(), {}, json); });
+      json.AddObject("alive", [&] { WriteAlive(host_.uv(), {}, true, json); });
     }
     stage_ = Stage::kEnded;
     if (signalNotice_ >= 0) held_signal::Stop();
