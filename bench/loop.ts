@@ -58,9 +58,9 @@ export async function levels(): Promise<void> {
       for (let i = 0; i < 10_000; i++) new Loop().close();
     },
   };
-  console.log('\nGrowth over a fourth round');
+  console.log('\nGrowth over a ninth round');
   for (const [name, round] of Object.entries(work)) {
-    for (let i = 0; i < 3; i++) round(); // V8's young generation grows at first
+    for (let i = 0; i < 8; i++) round(); // V8's young generation grows to its limit first
     const [megabytes, descriptors] = level();
     round();
     const after = level();
