@@ -2,11 +2,10 @@
 
 #include <node_api.h>
 
+#include <array>
 #include <cstdlib>
 #include <memory>
 #include <optional>
-
-#include "layout.h"
 
 namespace uvscope {
 
@@ -32,12 +31,12 @@ class Caller {
   napi_value operator()(Args... args) {
     // A scope for each call would cost a fifth of the call, so calls share one for a while.
     if (++calls_ % 128 == 0) RenewScope();
-    const napi_value argv[] = {ToValue(args)...};
+    const std::array<napi_value, sizeof...(args)> argv = {ToValue(args)...};
     napi_value result = nullptr;
     const napi_status status =
-        drains_ ? napi_make_callback(env_, nullptr, function_, function_, sizeof...(args), argv,
+        drains_ ? napi_make_callback(env_, nullptr, function_, function_, argv.size(), argv.data(),
                                      &result)
-                : napi_call_function(env_, function_, function_, sizeof...(args), argv, &result);
+                : napi_call_function(env_, function_, function_, argv.size(), argv.data(), &result);
     if (status == napi_ok) return result;
     return drains_ ? ReportUncaught() : nullptr;
   }
@@ -79,7 +78,6 @@ class Caller {
     napi_create_int32(env_, number, &value);
     return value;
   }
-  napi_value ToValue(Dispatch message) const { return ToValue(static_cast<int32_t>(message)); }
   napi_value ToValue(double number) const {
     napi_value value = nullptr;
     napi_create_double(env_, number, &value);

@@ -101,6 +101,7 @@ struct OrdersHead {
   double count;
   double loop;
   double running;
+  double subject;
 };
 
 struct Order {

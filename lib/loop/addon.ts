@@ -1,11 +1,11 @@
 import { loadAddon } from './load';
 
 /**
- * Receives every callback of a private loop: `(id, ...)` when a handle fires, `(~id)` when it has closed,
- * `(id, status, ...)` when a request ends and `(phaseEntered, position, timeNs, sleptNs)`. The other
- * members of `ENUMS.Dispatch` come alone.
+ * Receives every callback of a private loop. Its `subject()` is `id` when a handle fires and `~id` when it
+ * has closed; `id` with `(status, ...)` when a request ends; or `phaseEntered` with `(position, timeNs,
+ * sleptNs)`. The other members of `ENUMS.Dispatch` have no arguments.
  */
-export type Dispatcher = (id: number, a: never, b: never, c: never) => unknown;
+export type Dispatcher = (a: never, b: never, c: never) => unknown;
 
 /** The functions of native/addon.cc. Each kind of handle and request declares its own. A `status` is libuv's: negative for a failure. */
 export interface Addon {

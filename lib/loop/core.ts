@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import { checkStatus, codedError } from '../common/errors';
 import { addon, type Dispatcher } from './addon';
 import { ENUMS } from './layout';
-import { ORDER_CELLS, order } from './orders';
+import { ORDER_CELLS, order, subject } from './orders';
 import { type Position, unpack } from './phase';
 import { Watchers } from './watchers';
 
@@ -12,7 +12,7 @@ const { close: CLOSE, closeQuietly: CLOSE_QUIETLY } = ENUMS.Verb;
 
 /** What a number in the addon stands for: a handle or a request. */
 export interface Target {
-  /** Takes the dispatcher's arguments after the number. */
+  /** Takes the dispatcher's arguments. */
   fire(a: never, b: never, c: never): unknown;
   /** Called once: when a handle has closed, or when the loop closes with the target unfinished. */
   finish(): void;
@@ -123,10 +123,11 @@ export class Core {
     signal?.addEventListener('abort', abort);
     try {
       await new Promise<void>((resolve) => {
-        const dispatch: Dispatcher = (id, a, b, c) =>
-          id === RUN_ENDED
-            ? resolve()
-            : resource.runInAsyncScope(() => this.#dispatch(id, a, b, c));
+        const dispatch: Dispatcher = (a, b, c) => {
+          const id = subject(); // before any async hook can run another loop
+          if (id === RUN_ENDED) return resolve();
+          return resource.runInAsyncScope(() => this.#deliver(id, a, b, c));
+        };
         checkStatus(addon.runAsync(this.id, dispatch), 'uv_poll_init');
       });
     } finally {
@@ -142,7 +143,9 @@ export class Core {
     else this.#end();
   }
 
-  readonly #dispatch: Dispatcher = (id, a, b, c) => {
+  readonly #dispatch: Dispatcher = (a, b, c) => this.#deliver(subject(), a, b, c);
+
+  #deliver(id: number, a: never, b: never, c: never): unknown {
     try {
       if (id >= FIRST_ID) return (this.#targets[id] as Target).fire(a, b, c);
       if (id === PHASE_ENTERED) return this.watchers.announce(a, b, c);
@@ -152,7 +155,7 @@ export class Core {
       this.fail(error);
       return undefined;
     }
-  };
+  }
 
   /** Stops the run and throws `error` from it. As after any `uv_stop`, the pass is finished first. */
   fail(error: unknown): void {

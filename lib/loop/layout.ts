@@ -77,8 +77,11 @@ export const STRUCTS = {
   HistogramTotals: struct({ totalNs: 1, maxNs: 1, empties: 1 }),
   /** It is followed by a cell's room for each entry. `iteration` and `timeNs` are of its start. */
   RecordingHead: struct({ seen: 1, iteration: 1, timeNs: 1 }),
-  /** It is followed by `count` orders for loop number `loop`. `running` is the innermost that is. */
-  OrdersHead: struct({ count: 1, loop: 1, running: 1 }),
+  /**
+   * It is followed by `count` orders for loop number `loop`. `running` is the innermost that is, and
+   * `subject` is what its dispatcher is being called about.
+   */
+  OrdersHead: struct({ count: 1, loop: 1, running: 1, subject: 1 }),
   Order: struct({ verb: 1, id: 1, timeoutMs: 1, repeatMs: 1 }),
   /** A count that this libuv does not keep is -1. */
   Metrics: struct({ idleTimeNs: 1, loopCount: 1, events: 1 }),

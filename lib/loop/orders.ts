@@ -3,7 +3,7 @@ import { addon } from './addon';
 import { STRUCTS } from './layout';
 
 const { OrdersHead, Order } = STRUCTS;
-const { count: COUNT, loop: LOOP, running: RUNNING } = OrdersHead.at;
+const { count: COUNT, loop: LOOP, running: RUNNING, subject: SUBJECT } = OrdersHead.at;
 const { verb: VERB, id: ID, timeoutMs: TIMEOUT, repeatMs: REPEAT } = Order.at;
 const [FIRST, STRIDE] = [OrdersHead.cells, Order.cells];
 const CAPACITY = 64;
@@ -13,6 +13,11 @@ export const carryOut: (loop: number) => void = addon.carryOutOrders;
 
 const cells = new Float64Array(FIRST + CAPACITY * STRIDE);
 export const ORDER_CELLS: Float64Array = cells;
+
+/** What the dispatcher has just been called about. The next call, by any loop, replaces it. */
+export function subject(): number {
+  return (cells[SUBJECT] as number) | 0;
+}
 
 /** Queues an order that can wait until the loop is next looked at. */
 export function queue(

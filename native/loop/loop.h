@@ -72,9 +72,10 @@ class Loop final : Probe::Owner {
     dispatch();
   }
   // Calls the dispatcher, and stops the run if JavaScript could not be run.
-  template <typename... Args>
-  __attribute__((always_inline)) napi_value Call(Args... args) {
+  template <typename Subject, typename... Args>
+  __attribute__((always_inline)) napi_value Call(Subject subject, Args... args) {
     NoteWork();
+    orders_.SetSubject(subject);
     const napi_value result = (*caller_)(args...);
     orders_.CarryOut();
     if (result == nullptr) {

@@ -37,6 +37,11 @@ class Orders {
   // Tells JavaScript whose callbacks are running, and so whose orders can wait. These nest.
   double BeginRun() { return std::exchange(head_.running, id_); }
   void EndRun(double outer) { head_.running = outer; }
+  // Says what the dispatcher is about to be called about, which is cheaper than an argument.
+  template <typename Subject>
+  void SetSubject(Subject subject) {
+    head_.subject = static_cast<int32_t>(subject);
+  }
 
  private:
   void CarryOutAll();

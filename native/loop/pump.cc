@@ -47,8 +47,9 @@ void Pump::Step() {
   const bool first = std::exchange(first_, false);
   const bool alive = loop_.Run(first ? UV_RUN_DEFAULT : UV_RUN_NOWAIT, caller, first);
   if (alive && !loop_.wasStopped()) return;
+  loop_.orders().SetSubject(Dispatch::kRunEnded);
   loop_.EndAsync();  // destroys this
-  caller(Dispatch::kRunEnded);
+  caller();
 }
 
 }  // namespace uvscope

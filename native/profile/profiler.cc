@@ -113,7 +113,7 @@ void Profiler::OnExit() {
 void Profiler::OnWake() {
   End("stopped");
   const Napi::HandleScope scope(onStopped_.Env());
-  Caller(onStopped_.Env(), onStopped_.Value(), false)(0);
+  Caller(onStopped_.Env(), onStopped_.Value(), false)();
   AwaitFatalSignal();
 }
 

@@ -248,7 +248,7 @@ void StallWatch::DeliverBetweenTasks(void*) {
     if (watchesOfThread.count(watch) == 0 || watch->listener_ == 0) continue;
     const Napi::Env env = watch->onFound_.Env();
     const Napi::HandleScope scope(env);
-    Caller(env, watch->onFound_.Value(), false)(0);
+    Caller(env, watch->onFound_.Value(), false)();
   }
 }
 
