@@ -152,3 +152,16 @@ test('what a tick or a promise job throws is uncaught, and the run goes on', asy
   const { code, stderr } = await run([script(PRELUDE + body)]);
   expect([code, stderr]).toEqual([1, expect.stringContaining('Error: tick')]);
 });
+
+test('each callback is the right one, though an async hook runs another loop just before it', async () => {
+  const printed = await inChild(`
+    const { Loop } = require(ROOT);
+    const [loop, other] = [new Loop(), new Loop()];
+    const fired = [];
+    let passes = 0;
+    other.idle().start(() => passes++);
+    require('node:async_hooks').createHook({ before: () => other.run('nowait') }).enable();
+    for (const name of ['a', 'b', 'c']) loop.timer().start(() => fired.push(name), 0);
+    loop.runAsync().then(() => print({ fired, interleaved: passes >= 3 }));`);
+  expect(printed).toEqual([{ fired: ['a', 'b', 'c'], interleaved: true }]);
+});
