@@ -11,7 +11,7 @@ namespace uvscope {
 // is the longest so far.
 class Spin {
  public:
-  explicit Spin(const Entry& now) : pass_(now), from_(now) {}
+  Spin(const Entry& now, double stallNs) : stallNs_(stallNs), pass_(now), from_(now) {}
 
   // Returns whether such a spell begins to be the longest, or ends, with this entry. It must then
   // be written before the next call.
@@ -21,6 +21,7 @@ class Spin {
     if (std::exchange(ended_, false)) {
       from_ = to_ = pass_;
       stacks_.reset();
+      underStallsNs_ = 0;
       written_ = false;
     }
     // A server at full load never sleeps either, and is not spinning. So a pass counts only if an
@@ -31,6 +32,7 @@ class Spin {
     keptAwake_ = false;
     pass_ = entry;
     if (!ended_) to_ = entry;
+    if (!ended_ && pass.workNs < stallNs_) underStallsNs_ += pass.workNs;
     return (ended_ || !written_) && IsLongest();
   }
 
@@ -39,7 +41,10 @@ class Spin {
   // Whether the latest spell is long, and has outgrown all that have been written.
   bool IsLongest() const {
     constexpr uint64_t kLongNs = 100000000, kManyIterations = 100;
-    return lengthNs() > std::max(kLongNs, longestNs_) && iterations() >= kManyIterations;
+    // Slow passes are few. Unless they are stalls, nothing else would show that they use a core.
+    constexpr uint64_t kLongIfSlowNs = 500000000, kManyIfSlow = 20;
+    return lengthNs() > std::max(kLongNs, longestNs_) &&
+           iterations() >= (underStallsNs_ >= kLongIfSlowNs ? kManyIfSlow : kManyIterations);
   }
 
   void AddSamples(const Sampler::Part& part) {
@@ -63,10 +68,12 @@ class Spin {
   uint64_t lengthNs() const { return to_.timeNs - from_.timeNs; }
   uint64_t iterations() const { return to_.position.iteration - from_.position.iteration; }
 
+  const double stallNs_;
   Entry pass_;               // the last entry to check
   Entry from_, to_ = from_;  // those that begin and end the latest spell
   bool ended_ = false, written_ = false;
   bool keptAwake_ = false;
+  uint64_t underStallsNs_ = 0;  // the time of its passes that were too short to be stalls
   uint64_t longestNs_ = 0;
   std::optional<CallTree> stacks_;
 };

@@ -41,7 +41,7 @@ StallWatch::StallWatch(Host& host, const Options& options, Napi::Function onFoun
   stretches_.emplace(witness_ ? &*witness_ : nullptr, intervalNs_, options.threadId != 0);
   const Entry now = host_.probe().Now();
   SetOpen(now);
-  if (finds && options.forAgent) spin_.emplace(now);
+  if (finds && options.forAgent) spin_.emplace(now, options.thresholdNs);
   ownWorkFromNs_ = now.timeNs;
   nextPartNs_ = now.timeNs + kPartNs;
   watching_ = false;

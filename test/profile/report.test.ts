@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { busy, stallIn } from '../stalls/blockers';
-import { CLI, cli, cliJson, folder, script, start, startCli } from '../support/child';
+import { cli, cliJson, folder, script, startCli } from '../support/child';
 import { uvscope } from '../support/library';
 import { project } from '../support/programs';
 
@@ -71,16 +71,32 @@ test.each([
   [
     'a handler whose own write fails',
     `process.on('uncaughtException', function culprit(error) { process.stderr.write(error.stack); });
-    setInterval(() => process.stderr.write('alive'), 100); setTimeout(process.exit, 2000);`,
+    process.stderr.write('alive');
+    let passes = 0; setInterval(() => ++passes === 150 && process.exit(), 5);`,
+  ],
+  [
+    'a poll whose every look is slow',
+    `let looks = 0; setImmediate(function culprit() { ${busy(25)} if (++looks < 30) setImmediate(culprit); });`,
   ],
 ])('a spin has its function: %s', async (_, source) => {
   const json = `${folder()}/out.json`;
-  const { child, done } = start([CLI, 'profile', '--json', json, script(source)]);
+  const { child, done } = startCli(['profile', '-t', '300', '--json', json, script(source)]);
   child.stderr.destroy();
   const { stdout } = await done;
   const { spinning } = (await import(json)).default;
   expect([spinning.site.name, spinning.frames[0].name]).toEqual(['culprit', 'culprit']);
   expect(flat(stdout)).toContain('It kept calling culprit');
+});
+
+test.each([
+  ['a few slow passes', '5000', 10, 70],
+  ['stalls in a row', '20', 30, 25],
+])('%s are not a spin', async (_, threshold, count, ms) => {
+  const path = script(
+    `let n = 0; setImmediate(function chunk() { ${busy(ms)} if (++n < ${count}) setImmediate(chunk); });`,
+  );
+  const { json } = await cliJson(['profile', '-t', threshold, path]);
+  expect([json.iterations >= count, json.spinning]).toEqual([true, null]);
 });
 
 test('it says when jobs waited for the pool, even if they still do', async () => {
