@@ -5,6 +5,7 @@ import { type Monitor, monitor, readHostStats } from './monitor';
 import { ObservedLoop } from './observed';
 import { PLACES, type Position, phaseIndex, rewind, unpack } from './phase';
 import { SharedListener } from './shared-listener';
+import './tick-shape';
 import { Watchers } from './watchers';
 
 const MAIN = PLACES.indexOf('main');

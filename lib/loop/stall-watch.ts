@@ -4,7 +4,6 @@ import { addon } from './addon';
 import type { Finding } from './findings';
 import { asOwnWork } from './own-work';
 import { rewind } from './phase';
-import { keepTickShape } from './tick-shape';
 import type { Watchers } from './watchers';
 
 export interface StallWatchOptions {
@@ -35,7 +34,6 @@ export class StallWatch {
     const { thresholdNs, stuckNs = Infinity, contexts = false, forAgent = false } = options;
     this.#onFound = onFound;
     this.#skippedIterations = watched.skippedIterations;
-    keepTickShape();
     const deliver = (): void => this.#deliver();
     const id = addon.watchStalls(thresholdNs, stuckNs, threadId, contexts, forAgent, deliver);
     this.id = checkStatus(id, 'watch');

@@ -301,15 +301,3 @@ test.each([
   ['ERR_UVSCOPE_OUT_OF_RANGE', [() => {}, { thresholdMs: 0 }]],
   ['ERR_UVSCOPE_OUT_OF_RANGE', [() => {}, { stuckMs: Number.NaN }]],
 ])('misuse throws %s', (code, args) => throwsCode(() => uvscope.host.onStall(...args), code));
-
-test.runIf(Number.parseInt(process.versions.node, 10) <= 20)(
-  "the object that is kept to keep nextTick fast has the shape of Node's ticks",
-  async () => {
-    const printed = await inChild(
-      `const kept = require(ROOT + 'dist/loop/tick-shape').keepTickShape();
-      process.nextTick(() => print(%HaveSameMap(kept, require('node:async_hooks').executionAsyncResource())));`,
-      { flags: ['--allow-natives-syntax'] },
-    );
-    expect(printed).toEqual([true]);
-  },
-);
