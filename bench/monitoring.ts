@@ -87,13 +87,14 @@ export async function monitor(): Promise<void> {
 export async function http(): Promise<void> {
   const names = [
     'bare',
+    'host.monitor()',
     'onStall and the monitor',
     "Sentry's addon",
     'bare again',
     'uvscope profile',
     '--cpu-prof',
   ] as const;
-  const sets = Number(process.env.SETS ?? 12);
+  const sets = Number(process.env.SETS ?? 2 * names.length);
   const rate = Object.fromEntries(names.map((name) => [name, 0])) as Record<
     (typeof names)[number],
     number
