@@ -58,7 +58,7 @@ export async function timers(): Promise<void> {
         'loop.setTimeout, mixed': () => fireLoopTimeouts(count, SPREAD),
         "Node's setTimeout, mixed": () => fireNodesTimeouts(count, SPREAD),
       },
-      count > 100_000 ? 3 : 11,
+      count > 100_000 ? 5 : 41, // a round of 100,000 varies by half with what else uses the memory
     );
     if (count !== 100_000) continue;
     target('luv / uvscope', ns.luv / ns.uvscope, 'at least', 1.5);
