@@ -36,7 +36,7 @@ const REPORT_MS = 15_000;
 const TURN_MS = 1000;
 /** A loop that has not come round this long after the signal is stuck, and can never act on it. */
 const STUCK_MS = 5000;
-/** npx passes on a Ctrl-C that the terminal has sent already. That is not a second one. */
+/** Signals that come this close together are one: npx passes on a Ctrl-C, and a job's processes get it in turn. */
 const ECHO_MS = 250;
 
 class Stopper {
@@ -50,8 +50,8 @@ class Stopper {
   readonly #reported = new WeakSet<Peer>();
   /** The threads whose report was made in the middle of a phase that has still not ended. */
   readonly #unturned = new Set<Peer>();
-  /** The signals that an agent has held, and that the program therefore has had from elsewhere. */
-  readonly #received = new Set<NodeJS.Signals | undefined>();
+  /** When an agent last held each signal, which the program has therefore had from elsewhere. */
+  readonly #heldAtMs = new Map<NodeJS.Signals | undefined, number>();
   readonly #timers = new Set<NodeJS.Timeout>();
   #over = false;
 
@@ -64,13 +64,13 @@ class Stopper {
   onSignal(signal: NodeJS.Signals): void {
     const echoMs = this.#child.group.sharesTerminal ? ECHO_MS : 0;
     if (!ENDING_SIGNALS.includes(signal)) passOn(this.#child, signal);
-    else if (!this.stopping) this.stop(signal, FROM_TERMINAL.includes(signal));
+    else if (!this.stopping) this.stop(signal, true);
     else if (signal === 'SIGINT' && performance.now() >= this.stopping.atMs + echoMs) {
       this.#kill('interrupted again');
     }
   }
 
-  stop(signal: NodeJS.Signals, mayBeFromTerminal: boolean = false): void {
+  stop(signal: NodeJS.Signals, cameToUs: boolean = false): void {
     if (this.stopping) return;
     const { group, roster } = this.#child;
     if (group.exited) return;
@@ -81,17 +81,16 @@ class Stopper {
     const collected = until(() => !isStarting() || group.exited, this.#leftToStartMs()).then(() =>
       this.collect([...roster.connected], TURN_MS),
     );
+    const atMs = performance.now();
     this.stopping = {
-      atMs: performance.now(),
+      atMs,
       collected,
       mainHadEnded: roster.main?.connection.closed ?? false,
     };
     void collected.then(() => {
       if (this.#over || this.killed) return;
       group.waitFor(group.members());
-      // If there are agents they can tell whether the terminal sent it. If not, that is likeliest.
-      const unseen = mayBeFromTerminal && group.sharesTerminal && roster.threads.length === 0;
-      if (!this.#received.has(signal) && !unseen) void group.signalMembers(signal);
+      if (!(cameToUs && this.#wentToJob(signal, atMs))) void group.signalMembers(signal);
       this.#after(STUCK_MS, () => this.#killStuck());
       this.#after(this.#options.killAfterMs ?? 30_000, () => this.#kill('too slow'));
     });
@@ -115,6 +114,15 @@ class Stopper {
   end(): void {
     this.#over = true;
     for (const timer of this.#timers) clearTimeout(timer);
+  }
+
+  /** Whether the program too got a signal that we got then. An agent says so before its last report. */
+  #wentToJob(signal: NodeJS.Signals, atMs: number): boolean {
+    const { group, roster } = this.#child;
+    if (!group.sharesTerminal) return false;
+    // With no agent to tell, the terminal is the likeliest sender.
+    if (roster.threads.length === 0) return FROM_TERMINAL.includes(signal);
+    return (this.#heldAtMs.get(signal) ?? -Infinity) >= atMs - ECHO_MS;
   }
 
   /** The time counts from the program's own start, so that npm's start-up does not use it up. */
@@ -141,16 +149,16 @@ class Stopper {
     } else if (message.type === 'turned') {
       this.#unturned.delete(peer);
     } else if (message.type === 'signal') {
-      void this.#release(peer, signalNamed(message.number), message.fatal);
+      this.#heldAtMs.set(signalNamed(message.number), performance.now());
+      void this.#release(peer, message.fatal);
     }
   }
 
   /** Lets a process have the signal that it is holding, once that can cost no figures. */
-  async #release(holder: Peer, signal: NodeJS.Signals | undefined, fatal: boolean): Promise<void> {
+  async #release(holder: Peer, fatal: boolean): Promise<void> {
     // If it was sent to our whole group, our own handler runs within these two passes.
     await nextPass();
     await nextPass();
-    if (this.stopping && this.#child.group.sharesTerminal) this.#received.add(signal);
     await this.stopping?.collected;
     const { connected } = this.#child.roster;
     if (fatal)

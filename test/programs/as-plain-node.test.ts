@@ -124,8 +124,8 @@ test.each([
 
 describe.runIf(process.platform === 'linux')('at a terminal', () => {
   /** Runs a line of bash, with job control, on a terminal of its own. `uvscope` is a function. */
-  function atTerminal(line, { cwd, env }) {
-    const prelude = `uvscope=(${JSON.stringify(process.execPath)} ${JSON.stringify(CLI)}); set -m`;
+  function atTerminal(line, { cwd, env }, nodeFlags = '') {
+    const prelude = `uvscope=(${JSON.stringify(process.execPath)} ${nodeFlags} ${JSON.stringify(CLI)}); set -m`;
     const session = start(['-qefc', `${prelude}; ${line}`, '/dev/null'], {
       command: 'script',
       cwd,
@@ -166,6 +166,23 @@ describe.runIf(process.platform === 'linux')('at a terminal', () => {
       });
     },
   );
+
+  test('Ctrl-C reaches the program once if uvscope hears of it together with the last figures', async () => {
+    const options = project({
+      // The program is suspended until uvscope has had the Ctrl-C, and then each of uvscope's passes is slow.
+      'app.js': `${SHUTS_DOWN} setTimeout(() => process.kill(process.pid, 'SIGSTOP'), 100);`,
+      'slow.js': `process.once('SIGINT', function pass() {
+        process.kill(0, 'SIGCONT');
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+        setImmediate(pass).unref();
+      });`,
+    });
+    const { done, printed, type } = atTerminal(`${PROFILE} app.js`, options, '-r ./slow.js');
+    await printed('ready');
+    await new Promise((resolve) => setTimeout(resolve, 600));
+    type('\x03');
+    expect((await done).stdout).toContain('saved after 1');
+  });
 
   test('Ctrl-C names the function of a program that never yields', async () => {
     const options = project({
