@@ -52,6 +52,8 @@ class Stopper {
   readonly #unturned = new Set<Peer>();
   /** When an agent last held each signal, which the program has therefore had from elsewhere. */
   readonly #heldAtMs = new Map<NodeJS.Signals | undefined, number>();
+  /** The signals that we have had ourselves, whether or not one began the stop. */
+  readonly #ours = new Set<NodeJS.Signals>();
   readonly #timers = new Set<NodeJS.Timeout>();
   #over = false;
 
@@ -62,15 +64,16 @@ class Stopper {
   }
 
   onSignal(signal: NodeJS.Signals): void {
+    this.#ours.add(signal);
     const echoMs = this.#child.group.sharesTerminal ? ECHO_MS : 0;
     if (!ENDING_SIGNALS.includes(signal)) passOn(this.#child, signal);
-    else if (!this.stopping) this.stop(signal, true);
+    else if (!this.stopping) this.stop(signal);
     else if (signal === 'SIGINT' && performance.now() >= this.stopping.atMs + echoMs) {
       this.#kill('interrupted again');
     }
   }
 
-  stop(signal: NodeJS.Signals, cameToUs: boolean = false): void {
+  stop(signal: NodeJS.Signals): void {
     if (this.stopping) return;
     const { group, roster } = this.#child;
     if (group.exited) return;
@@ -90,7 +93,7 @@ class Stopper {
     void collected.then(() => {
       if (this.#over || this.killed) return;
       group.waitFor(group.members());
-      if (!(cameToUs && this.#wentToJob(signal, atMs))) void group.signalMembers(signal);
+      if (!this.#wentToJob(signal, atMs)) void group.signalMembers(signal);
       this.#after(STUCK_MS, () => this.#killStuck());
       this.#after(this.#options.killAfterMs ?? 30_000, () => this.#kill('too slow'));
     });
@@ -116,10 +119,10 @@ class Stopper {
     for (const timer of this.#timers) clearTimeout(timer);
   }
 
-  /** Whether the program too got a signal that we got then. An agent says so before its last report. */
+  /** Whether both we and the program got a signal as the stop began. An agent says so before its last report. */
   #wentToJob(signal: NodeJS.Signals, atMs: number): boolean {
     const { group, roster } = this.#child;
-    if (!group.sharesTerminal) return false;
+    if (!group.sharesTerminal || !this.#ours.has(signal)) return false;
     // With no agent to tell, the terminal is the likeliest sender.
     if (roster.threads.length === 0) return FROM_TERMINAL.includes(signal);
     return (this.#heldAtMs.get(signal) ?? -Infinity) >= atMs - ECHO_MS;

@@ -7,6 +7,7 @@ import {
   cliJson,
   folder,
   isRunning,
+  ROOT,
   run,
   script,
   start,
@@ -181,6 +182,20 @@ describe.runIf(process.platform === 'linux')('at a terminal', () => {
     await printed('ready');
     await new Promise((resolve) => setTimeout(resolve, 600));
     type('\x03');
+    expect((await done).stdout).toContain('saved after 1');
+  });
+
+  test("a job's SIGTERM reaches the program once if the caller's own handler aborts on it", async () => {
+    const options = project({
+      'app.js': SHUTS_DOWN,
+      'caller.js': `const stop = new AbortController();
+        process.on('SIGTERM', () => stop.abort());
+        process.stdin.once('data', () => process.kill(0, 'SIGTERM')).unref();
+        require(${JSON.stringify(ROOT)}).profile('app.js', { foreground: true, signal: stop.signal });`,
+    });
+    const { done, printed, type } = atTerminal('$' + '{uvscope[0]} caller.js; true', options);
+    await printed('ready');
+    type('\n');
     expect((await done).stdout).toContain('saved after 1');
   });
 
